@@ -1,0 +1,1 @@
+pub fn bench(_criterion: &mut criterion::Criterion) {}

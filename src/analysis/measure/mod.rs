@@ -1,0 +1,1 @@
+//! Peaks, edges and integrals, read off a fit.

@@ -1,0 +1,54 @@
+//! The parts that replies share.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::numbers::Numbers;
+use crate::scan::{Excluded, Meta, Scan, Source};
+use crate::warning::Warning;
+
+/// What every reply says about its input.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Record {
+    pub warnings: Vec<Warning>,
+    pub excluded: Excluded,
+    /// The request's `meta`, unchanged.
+    #[schema(value_type = Object)]
+    pub meta: Meta,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    pub provenance: Provenance,
+}
+
+impl Record {
+    pub fn new(scan: &Scan, provenance: Provenance, excluded: Excluded, warnings: Vec<Warning>) -> Self {
+        Self { warnings, excluded, meta: scan.meta.clone(), source: scan.source.clone(), provenance }
+    }
+}
+
+/// What it takes to get the same reply again.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Provenance {
+    pub version: &'static str,
+    pub seed: u64,
+    /// The SHA-256 of the input's numbers, in hexadecimal.
+    pub sha256: String,
+}
+
+impl Provenance {
+    /// With no seed given, it comes from the input's digest, so that two scans' draws are independent.
+    pub fn new(digest: [u8; 32], seed: Option<u64>) -> Self {
+        // JavaScript keeps integers of 53 bits.
+        let hashed = digest[..8].iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte)) >> 11;
+        let sha256 = base16ct::lower::encode_string(&digest);
+        Self { version: env!("CARGO_PKG_VERSION"), seed: seed.unwrap_or(hashed), sha256 }
+    }
+}
+
+/// For each row of the scan; `null` where it was left out.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Residuals {
+    pub noise_sd: Numbers,
+    /// (y − fit) / noise sd.
+    pub residuals: Numbers,
+}

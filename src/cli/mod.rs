@@ -1,0 +1,7 @@
+//! The commands.
+
+use std::process::ExitCode;
+
+pub fn main() -> ExitCode {
+    todo!()
+}

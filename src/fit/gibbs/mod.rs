@@ -1,0 +1,1 @@
+//! The prior of Hogg, Mullen and Levin, fitted.

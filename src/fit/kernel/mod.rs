@@ -1,0 +1,1 @@
+//! Covariance parameters, fitted or integrated over.

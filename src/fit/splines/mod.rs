@@ -1,0 +1,1 @@
+//! Splines that find their own length scale.

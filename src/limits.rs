@@ -1,0 +1,26 @@
+//! The sizes past which a request is refused, before any work.
+
+use crate::error::{Error, Result};
+
+pub const POINTS: usize = 2_000_000;
+/// After decompression.
+pub const BODY_BYTES: usize = 256 << 20;
+pub const DENSE_POINTS: usize = 12_000;
+pub const REPLY_NUMBERS: usize = 50_000_000;
+
+pub fn check_points(points: usize) -> Result<()> {
+    if points > POINTS {
+        return Err(Error::too_large(format!("a scan may have {POINTS} points, and this has more; bin or split it")));
+    }
+    Ok(())
+}
+
+pub fn check_reply(numbers: usize) -> Result<()> {
+    if numbers > REPLY_NUMBERS {
+        return Err(Error::too_large(format!(
+            "the reply would hold {numbers} numbers, and the limit is {REPLY_NUMBERS}; ask for fewer samples or \
+             extras, or for fewer positions with `at`"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Symmetric band matrices whose width is known at compile time.

@@ -1,0 +1,1 @@
+//! Symmetric matrices whose rows each start where they need to.

@@ -1,0 +1,6 @@
+//! Factorisations and vector kernels. Nothing here knows any statistics.
+
+pub mod band;
+pub mod dense;
+pub mod envelope;
+pub mod simd;

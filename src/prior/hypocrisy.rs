@@ -1,0 +1,1 @@
+//! The prior on how fast a length scale may change.

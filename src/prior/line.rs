@@ -1,0 +1,1 @@
+//! The shape that the lines of a pattern share.

@@ -1,0 +1,40 @@
+//! What a caller should know about a result that was nonetheless given.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// The stable name of a kind of warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Caveat {
+    SigmaIgnored,
+    NoiseRescaled,
+    NoiseUnresolved,
+    NoiseCorrelated,
+    NoiseClipped,
+    SpikesKept,
+    FewPoints,
+    Extrapolated,
+    PoorFit,
+    ParameterAtBound,
+    NotConverged,
+    EvidenceUncertain,
+    PeakCutOff,
+    PrecisionUnreachable,
+    LinesFitPoorly,
+    ScansDiffer,
+    RowsLeftOut,
+    FileIncomplete,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Warning {
+    pub code: Caveat,
+    pub message: String,
+}
+
+impl Warning {
+    pub fn new(code: Caveat, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+}

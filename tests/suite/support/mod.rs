@@ -1,0 +1,5 @@
+//! What the tests share.
+
+pub mod job;
+pub mod server;
+pub mod signals;
