@@ -14,6 +14,7 @@ pub enum Code {
     Forbidden,
     NotFound,
     MethodNotAllowed,
+    Timeout,
     NotReady,
     Cancelled,
     TooLarge,
@@ -22,7 +23,10 @@ pub enum Code {
     UnknownField,
     Ambiguous,
     Internal,
+    Crashed,
     Busy,
+    Unavailable,
+    StoreUnavailable,
 }
 
 impl Code {
@@ -34,6 +38,7 @@ impl Code {
             Self::Forbidden => (403, "The request comes from elsewhere"),
             Self::NotFound => (404, "Not found"),
             Self::MethodNotAllowed => (405, "Wrong method"),
+            Self::Timeout => (408, "The request stalled"),
             Self::NotReady => (409, "The result is not ready"),
             Self::Cancelled => (409, "The job was cancelled"),
             Self::TooLarge => (413, "Over a limit"),
@@ -42,7 +47,10 @@ impl Code {
             Self::UnknownField => (422, "Unknown field"),
             Self::Ambiguous => (422, "A choice is needed"),
             Self::Internal => (500, "Internal error"),
+            Self::Crashed => (500, "The job crashed the service"),
             Self::Busy => (503, "The service is busy"),
+            Self::Unavailable => (503, "The service is starting or stopping"),
+            Self::StoreUnavailable => (503, "The store cannot be used"),
         }
     }
 }
@@ -71,6 +79,11 @@ impl Error {
 
     pub fn too_large(detail: impl Into<String>) -> Self {
         Self::new(Code::TooLarge, detail)
+    }
+
+    /// What a caller is told of a panic. The panic's own message goes to the log.
+    pub fn panicked() -> Self {
+        Self::new(Code::Internal, "quietbeam failed on this input, which is a bug; please report it with the input")
     }
 
     pub fn at(self, field: impl Into<String>) -> Self {

@@ -1,0 +1,113 @@
+//! The threads that compute. Work goes to a lane by its cost, and waits only behind work of its own lane.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+
+use crate::error::{Code, Error, Result};
+use crate::progress::Progress;
+
+/// The most seconds of one core that quick work takes. Raising it lets more work delay a live scan; lowering it
+/// makes more work pay for starting its own threads.
+pub const QUICK: f64 = 0.05;
+/// Likewise for medium work, which a person waits for, and which must not queue behind fits that take minutes.
+const MEDIUM: f64 = 2.0;
+
+pub struct Compute {
+    quick: Lane,
+    medium: Lane,
+    long: Lane,
+}
+
+impl Compute {
+    pub fn new(threads: usize, queue: usize) -> Result<Self> {
+        let lane = |name| Lane::new(name, threads, queue);
+        let quick = lane("quick");
+        let quick = Lane { standing: Some(quick.start_threads(threads)?), ..quick };
+        Ok(Self { quick, medium: lane("medium"), long: lane("long") })
+    }
+
+    /// Runs work that takes about `cost` seconds of one core. Dropping the future cancels it.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        cost: f64,
+        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let lane = match cost {
+            ..=QUICK => &self.quick,
+            ..=MEDIUM => &self.medium,
+            _ => &self.long,
+        };
+        lane.run(Progress::default(), work).await
+    }
+}
+
+/// Runs as many pieces of work at once as there are threads, and lets a bounded number wait.
+pub struct Lane {
+    name: &'static str,
+    threads: usize,
+    /// A permit for each piece of work that runs.
+    turns: Arc<Semaphore>,
+    /// A permit for each that runs or waits.
+    places: Arc<Semaphore>,
+    /// Without these, each piece of work gets threads of its own. In a shared pool, a thread that waits for a subtask
+    /// takes up another request, and its first request stands still until that one ends.
+    standing: Option<ThreadPool>,
+}
+
+impl Lane {
+    fn new(name: &'static str, threads: usize, queue: usize) -> Self {
+        let permits = |count| Arc::new(Semaphore::new(count));
+        Self { name, threads, turns: permits(threads), places: permits(threads + queue), standing: None }
+    }
+
+    /// Dropping the future cancels `progress`.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        progress: Progress,
+        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let admission = self.admit().await?;
+        let _cancel = CancelOnDrop(progress.clone());
+        let (sender, receiver) = oneshot::channel();
+        let task = move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(&progress)));
+            // Cancelled work keeps its turn until it has really stopped.
+            drop(admission);
+            sender.send(outcome.unwrap_or_else(|_| Err(Error::panicked()))).ok();
+        };
+        match &self.standing {
+            Some(pool) => pool.spawn(task),
+            // Work that is alone gets all the threads. A pool that is dropped ends when its work does.
+            None => self.start_threads(self.threads.div_ceil(self.running()))?.spawn(task),
+        }
+        receiver.await.unwrap_or_else(|_| Err(Error::panicked()))
+    }
+
+    pub fn running(&self) -> usize {
+        self.threads - self.turns.available_permits()
+    }
+
+    async fn admit(&self) -> Result<[OwnedSemaphorePermit; 2]> {
+        let full = || Error::new(Code::Busy, "the queue is full; try again shortly, or send `Prefer: respond-async`");
+        let place = self.places.clone().try_acquire_owned().map_err(|_| full())?;
+        let turn = self.turns.clone().acquire_owned().await.map_err(|_| full())?;
+        Ok([turn, place])
+    }
+
+    fn start_threads(&self, threads: usize) -> Result<ThreadPool> {
+        let name = self.name;
+        let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(move |i| format!("{name}-{i}"));
+        builder.build().map_err(|cause| Error::new(Code::Busy, format!("no thread could be started: {cause}")))
+    }
+}
+
+struct CancelOnDrop(Progress);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
