@@ -1,9 +1,14 @@
 //! Priors learned from the data.
 
+pub mod adaptive;
+mod few;
+pub mod frame;
 pub mod gibbs;
 pub mod kernel;
 pub mod lines;
+pub mod roots;
 pub mod splines;
+mod wiggles;
 
 use crate::error::Result;
 use crate::posterior::Posterior;

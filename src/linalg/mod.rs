@@ -3,4 +3,5 @@
 pub mod band;
 pub mod dense;
 pub mod envelope;
+pub mod sequence;
 pub mod simd;

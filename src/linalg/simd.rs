@@ -1,9 +1,87 @@
 //! Vector instructions, chosen at run time.
 
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
 /// Runs `kernel` compiled for the widest vector instructions that this processor has.
 ///
 /// Only code inlined into the closure gains, so mark it and what it calls `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(kernel)
+}
+
+/// `combine` applied across equally long columns, row by row, vectorised.
+#[inline(always)]
+pub fn zip_map<const N: usize>(columns: [&[f64]; N], combine: impl Fn([f64; N]) -> f64) -> Vec<f64> {
+    let mut values = vec![0.0; columns[0].len()];
+    vectorised(
+        #[inline(always)]
+        || {
+            let columns = columns.map(|column| &column[..values.len()]);
+            for (i, slot) in values.iter_mut().enumerate() {
+                *slot = combine(std::array::from_fn(|k| columns[k][i]));
+            }
+        },
+    );
+    values
+}
+
+/// The polynomial with these coefficients, lowest first.
+#[inline(always)]
+fn horner<const N: usize>(coefficients: [f64; N], t: f64) -> f64 {
+    coefficients.iter().rev().fold(0.0, |sum, coefficient| sum * t + coefficient)
+}
+
+/// eˣ to 1e-13, with no call or branch, so that a loop around it vectorises. x is clamped to ±700.
+#[inline(always)]
+pub fn exp(x: f64) -> f64 {
+    // Adding this leaves a number's nearest integer in the low bits.
+    const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+    const TAYLOR: [f64; 12] = {
+        let (mut terms, mut k) = ([1.0; 12], 1);
+        while k < terms.len() {
+            terms[k] = terms[k - 1] / k as f64;
+            k += 1;
+        }
+        terms
+    };
+    let x = x.clamp(-700.0, 700.0);
+    let shifted = x * LOG2_E + ROUNDER;
+    let power_of_two = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
+    power_of_two * horner(TAYLOR, x - (shifted - ROUNDER) * LN_2)
+}
+
+/// ln x to 1e-13, in the manner of [`exp`]. x must be positive and finite.
+#[inline(always)]
+pub fn ln(x: f64) -> f64 {
+    const ONE: u64 = 1.0_f64.to_bits();
+    const TWO_TO_52: f64 = (1u64 << 52) as f64;
+    const ODD: [f64; 8] = [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0, 2.0 / 13.0, 2.0 / 15.0];
+    // x = 2ᵉ m with m in [√½, √2), and ln m = 2 artanh((m − 1) / (m + 1)).
+    let biased = x.to_bits().wrapping_add(ONE - FRAC_1_SQRT_2.to_bits()) >> 52;
+    let mantissa = f64::from_bits(x.to_bits().wrapping_sub(biased << 52).wrapping_add(ONE));
+    let exponent = f64::from_bits(TWO_TO_52.to_bits() | biased) - (TWO_TO_52 + 1023.0);
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    exponent * LN_2 + s * horner(ODD, s * s)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn vector_exp_and_ln_match_the_standard_ones(x in prop::collection::vec(-690.0..690.0, 1..40)) {
+            let powers = zip_map([&x], |[x]| exp(x));
+            let logs = zip_map([&powers], |[power]| ln(power));
+            for ((x, power), log) in x.iter().zip(powers).zip(logs) {
+                prop_assert!((power / f64::exp(*x) - 1.0).abs() < 2e-13);
+                prop_assert!((log - power.ln()).abs() < 3e-13);
+            }
+        }
+    }
 }

@@ -15,6 +15,7 @@ pub use options::{Include, PosteriorOptions, Solver};
 pub use positions::Positions;
 
 use crate::error::Result;
+use crate::linalg::simd::zip_map;
 use crate::progress::Progress;
 
 /// What is known of a curve at a list of points: a Gaussian, and the link from it to the signal.
@@ -35,6 +36,21 @@ pub enum Link {
     Square {
         offset: Vec<f64>,
     },
+}
+
+impl Link {
+    /// The Gaussian's mean and sd, and the link, of a signal that has these moments and cannot be negative.
+    pub fn never_negative(mean: &[f64], sd: &[f64]) -> (Vec<f64>, Vec<f64>, Self) {
+        // g² has the mean m = g̅² + s² and the variance 4 m s² − 2 s⁴. The offset keeps m above the sd, so that s exists.
+        let square = zip_map([mean, sd], |[mean, sd]| mean.max(sd).max(f64::MIN_POSITIVE));
+        let variance = zip_map([&square, sd], |[square, sd]| {
+            let half = (sd / square).powi(2) / 2.0;
+            square * half / (1.0 + (1.0 - half).sqrt())
+        });
+        let centre = zip_map([&square, &variance], |[square, variance]| (square - variance).sqrt());
+        let offset = zip_map([&square, mean], |[square, mean]| square - mean);
+        (centre, zip_map([&variance], |[variance]| variance.sqrt()), Self::Square { offset })
+    }
 }
 
 /// How the Gaussian's points vary together.

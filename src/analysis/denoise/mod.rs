@@ -1,1 +1,148 @@
-//! The denoise job.
+//! The denoise job: from a scan, with nothing to tune, to its curve and band.
+
+mod diagnostics;
+mod prior;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use diagnostics::Diagnostics;
+pub use prior::{PriorKind, PriorOptions};
+
+use super::{Job, Provenance, Record, Residuals};
+use crate::error::Result;
+use crate::limits;
+use crate::noise::{NoiseOptions, NoiseSummary, Observed};
+use crate::numbers::Numbers;
+use crate::posterior::{Curve, Extras, Include, Positions, PosteriorOptions};
+use crate::progress::Progress;
+use crate::request::{Fields, ScanFields};
+use crate::scan::Scan;
+use crate::warning::{Caveat, Warning};
+
+/// One core's seconds for each number of the reply, drawn and written.
+const SECONDS_A_NUMBER: f64 = 3e-8;
+
+/// Denoises a scan: the curve beneath it, an uncertainty band, and constrained realisations.
+#[derive(Debug, ToSchema)]
+pub struct Denoise {
+    #[serde(flatten)]
+    #[schema(value_type = ScanFields)]
+    pub scan: Scan,
+    #[serde(flatten)]
+    pub posterior: PosteriorOptions,
+    #[serde(flatten)]
+    pub options: DenoiseOptions,
+}
+
+#[derive(Debug, Default, Deserialize, ToSchema)]
+pub struct DenoiseOptions {
+    #[serde(default)]
+    pub noise: NoiseOptions,
+    #[serde(default)]
+    pub prior: PriorOptions,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct DenoiseReply {
+    #[serde(flatten)]
+    pub curve: Curve,
+    /// The width over which the fit averages at each `x`, in x's unit.
+    pub length_scale: Numbers,
+    #[serde(flatten)]
+    pub extras: Extras,
+    #[serde(flatten)]
+    pub residuals: Option<Residuals>,
+    pub noise: NoiseSummary,
+    /// The prior that was used, with fitted values filled in.
+    pub prior: PriorOptions,
+    pub diagnostics: Diagnostics,
+    #[serde(flatten)]
+    pub record: Record,
+    #[serde(skip)]
+    pub scan: Scan,
+    /// Whether the curve is at the scan's own rows.
+    #[serde(skip)]
+    pub on_rows: bool,
+}
+
+impl Denoise {
+    /// The job with every option at its default.
+    pub fn of(scan: Scan) -> Self {
+        Self { scan, posterior: PosteriorOptions::default(), options: DenoiseOptions::default() }
+    }
+
+    fn reply_numbers(&self) -> usize {
+        let rows = self.scan.y.len();
+        self.posterior.reply_numbers(rows).saturating_add(self.posterior.at.as_ref().map_or(rows, |at| at.len()))
+    }
+}
+
+impl Job for Denoise {
+    const NAME: &'static str = "denoise";
+
+    type Reply = DenoiseReply;
+
+    fn read(fields: &mut Fields) -> Result<Self> {
+        let job = Self { posterior: fields.take()?, options: fields.take()?, scan: fields.scan()? };
+        job.posterior.validate()?;
+        job.options.prior.validate(&job.posterior)?;
+        limits::check_reply(job.reply_numbers())?;
+        Ok(job)
+    }
+
+    fn cost(&self) -> f64 {
+        self.options.prior.cost(self.scan.y.len()) + SECONDS_A_NUMBER * self.reply_numbers() as f64
+    }
+
+    fn run(self, progress: &Progress) -> Result<DenoiseReply> {
+        let Self { scan, posterior: mut asked, options } = self;
+        let (observed, digest) = (Observed::new(&scan, &options.noise)?, scan.digest());
+        let provenance = Provenance::new(digest, asked.seed);
+        let seed = provenance.seed;
+        let fitted = options.prior.fit(&observed, &asked, &progress.part(0.05, 0.8))?;
+        let fit = fitted.fit.as_ref();
+
+        let on_rows = asked.at.is_none();
+        let positions = Positions::new(asked.at.take().unwrap_or_else(|| scan.x.clone()).0);
+        let (points, rest) = (positions.points(), progress.part(0.8, 1.0));
+        let posterior = fit.signal(points)?;
+        let curve = Curve::new(&posterior, &positions, &asked, seed, &rest)?;
+        let extras = Extras::new(&posterior, || fit.slope(points), &positions, &asked, seed, &rest)?;
+
+        let signal = if on_rows {
+            &curve.mean
+        } else {
+            let rows = Positions::new(scan.x.to_vec());
+            &rows.to_rows(fit.signal(rows.points())?.mean())
+        };
+        let residuals = Residuals::new(&scan, signal, observed.row_sd(&scan, signal));
+        let diagnostics = Diagnostics::new(fit, &scan, &observed, signal, &residuals);
+
+        let Observed { series, noise, excluded, mut warnings, .. } = observed;
+        warnings.extend(fitted.warnings);
+        warnings.extend(extrapolation(points, &series.x));
+        Ok(DenoiseReply {
+            length_scale: positions.to_rows(fit.length_scale(points)),
+            curve,
+            extras,
+            residuals: asked.includes(Include::Residuals).then_some(residuals),
+            noise: noise.summary,
+            prior: fitted.used,
+            diagnostics,
+            record: Record::new(&scan, provenance, excluded, warnings),
+            scan,
+            on_rows,
+        })
+    }
+}
+
+fn extrapolation(points: &[f64], data: &[f64]) -> Option<Warning> {
+    let (first, last) = (data[0], data[data.len() - 1]);
+    (points.first()? < &first || points.last()? > &last).then(|| {
+        let message = format!(
+            "The usable rows run from x = {first} to {last}. Beyond them the curve is a guess, and its band says so."
+        );
+        Warning::new(Caveat::Extrapolated, message)
+    })
+}

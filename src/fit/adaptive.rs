@@ -1,0 +1,142 @@
+//! The default fit, in the caller's units: adaptive splines, with a band that allows for what they cannot know.
+
+use super::frame::{Frame, Moments};
+use super::splines::{LEAST_ROWS, Splines};
+use super::wiggles::{Independent, Part, Wiggles};
+use super::{Fit, few};
+use crate::error::Result;
+use crate::linalg::sequence::interpolate;
+use crate::linalg::simd::{exp, zip_map};
+use crate::noise::Noise;
+use crate::posterior::{Link, Posterior};
+use crate::prior::spline::Reading;
+use crate::progress::Progress;
+use crate::scan::Series;
+
+pub struct Adaptive {
+    frame: Frame,
+    /// At each row, in the frame's unit: variance that may be noise or signal.
+    doubt: Option<Vec<f64>>,
+    /// Absent if there are too few rows to smooth.
+    splines: Option<Splines>,
+}
+
+impl Adaptive {
+    pub fn new(series: &Series, noise: &Noise, progress: &Progress) -> Result<Self> {
+        let frame = Frame::new(series, noise);
+        let doubt = noise.doubt.as_ref().map(|doubt| zip_map([doubt], |[doubt]| doubt / frame.unit / frame.unit));
+        let splines = (frame.rows() >= LEAST_ROWS).then(|| Splines::fit(&frame, progress)).transpose()?;
+        Ok(Self { frame, doubt, splines })
+    }
+
+    /// The nearest positions inside the scan, in the frame.
+    fn inside(&self, x: &[f64]) -> Vec<f64> {
+        let (origin, step, span) = (self.frame.origin, self.frame.step, self.frame.span());
+        zip_map([x], |[x]| ((x - origin) / step).max(0.0).min(span))
+    }
+
+    /// ℓ at `u`, in the frame.
+    fn length(&self, u: &[f64]) -> Vec<f64> {
+        match &self.splines {
+            Some(splines) => zip_map(
+                [&interpolate(&self.frame.u, &splines.log_length, u)],
+                #[inline(always)]
+                |[log]| exp(log),
+            ),
+            None => vec![1.0; u.len()],
+        }
+    }
+
+    fn moments(&self, u: &[f64], reading: Reading) -> Moments {
+        let mut moments = match &self.splines {
+            Some(splines) => splines.moments(&self.frame, u, reading),
+            None => few::moments(&self.frame, u, reading),
+        };
+        if let Some(doubt) = &self.doubt {
+            let doubt = match reading {
+                Reading::Value => interpolate(&self.frame.u, doubt, u),
+                // Noise that passes for signal is smooth over a few rows.
+                Reading::Slope => {
+                    let slopes =
+                        zip_map([doubt, &self.frame.spacing], |[doubt, spacing]| doubt / (2.0 * spacing).powi(2));
+                    interpolate(&self.frame.u, &slopes, u)
+                }
+            };
+            moments.variance = zip_map([&moments.variance, &doubt], |[variance, doubt]| variance + doubt);
+        }
+        moments
+    }
+
+    /// Beyond an end the mean stays level. The band opens with the distance in ℓ, and to hold the end's trend.
+    fn open_beyond_the_ends(&self, x: &[f64], reading: Reading, variance: &mut [f64]) {
+        let Frame { origin, step, .. } = self.frame;
+        let u = |x: f64| (x - origin) / step;
+        let (before, after) = (x.partition_point(|&x| u(x) < 0.0), x.partition_point(|&x| u(x) <= self.frame.span()));
+        for (end, points) in [(0.0, 0..before), (self.frame.span(), after..x.len())] {
+            if points.is_empty() {
+                continue;
+            }
+            let (length, slope) = (self.length(&[end])[0], self.moments(&[end], Reading::Slope).mean[0]);
+            for point in points {
+                let distance = (u(x[point]) - end).abs().min(1e30);
+                let trend = slope * if reading == Reading::Value { distance } else { (distance / length).min(1.0) };
+                variance[point] = variance[point] * (1.0 + distance / length).powi(3) + trend * trend;
+            }
+        }
+    }
+
+    fn posterior(&self, x: &[f64], reading: Reading) -> Posterior<'_> {
+        let u = self.inside(x);
+        let Moments { mean, mut variance } = self.moments(&u, reading);
+        self.open_beyond_the_ends(x, reading, &mut variance);
+        let (offset, unit) = match reading {
+            Reading::Value => (self.frame.offset, self.frame.unit),
+            Reading::Slope => (0.0, self.frame.unit / self.frame.step),
+        };
+        let mean = zip_map([&mean], |[mean]| offset + unit * mean);
+        let sd = zip_map([&variance], |[variance]| unit * variance.sqrt());
+        let (centre, spread, link) = if self.frame.counts && reading == Reading::Value {
+            Link::never_negative(&mean, &sd)
+        } else {
+            (mean, sd, Link::Identity)
+        };
+        let wanted = zip_map([&spread], |[spread]| spread * spread);
+        let scatter = Box::new(Wiggles::new(move || self.parts(&u, reading, &wanted)));
+        Posterior { centre, spread, link, scatter }
+    }
+
+    /// What the draws at `u` are made of, if they are to have this variance.
+    fn parts(&self, u: &[f64], reading: Reading, variance: &[f64]) -> Vec<Part<'_>> {
+        match &self.splines {
+            Some(splines) => vec![(Box::new(splines.response(u, reading)), variance.to_vec())],
+            None => vec![(Box::new(Independent(u.len())), variance.to_vec())],
+        }
+    }
+}
+
+impl Fit for Adaptive {
+    fn signal(&self, x: &[f64]) -> Result<Posterior<'_>> {
+        Ok(self.posterior(x, Reading::Value))
+    }
+
+    fn slope(&self, x: &[f64]) -> Result<Posterior<'_>> {
+        Ok(self.posterior(x, Reading::Slope))
+    }
+
+    fn length_scale(&self, x: &[f64]) -> Vec<f64> {
+        zip_map([&self.length(&self.inside(x))], |[length]| self.frame.step * length)
+    }
+
+    fn effective_dof(&self) -> f64 {
+        self.splines.as_ref().map_or(self.frame.rows() as f64, |splines| splines.effective_dof)
+    }
+
+    fn log_evidence(&self) -> f64 {
+        // With too few rows to smooth, each is taken to lie anywhere in their range.
+        let anywhere = || {
+            -(self.frame.rows() as f64)
+                * (self.frame.range() * if self.frame.counts { 1.0 } else { self.frame.unit }).ln()
+        };
+        self.splines.as_ref().map_or_else(anywhere, |splines| splines.log_evidence)
+    }
+}

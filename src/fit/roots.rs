@@ -1,0 +1,68 @@
+//! Counts fitted as their square roots, √(y + ⅜), whose noise is nearly Gaussian with variance ¼.
+
+use super::Fit;
+use super::wiggles::Rescaled;
+use crate::error::Result;
+use crate::linalg::sequence::interpolate;
+use crate::linalg::simd::zip_map;
+use crate::noise::Noise;
+use crate::posterior::{Link, Posterior};
+use crate::scan::Series;
+
+/// A fit to the roots, read as the signal itself.
+pub struct Rooted<F> {
+    pub roots: F,
+    x: Vec<f64>,
+    /// At each row, what a mean root's square is too high by: ⅛ of a count.
+    offset: Vec<f64>,
+}
+
+impl<F: Fit> Rooted<F> {
+    /// `fit` is given the roots and their noise. The noise's variance must go as the signal.
+    pub fn new(series: &Series, noise: &Noise, fit: impl FnOnce(&Series, &Noise) -> Result<F>) -> Result<Self> {
+        let y = zip_map([&series.y, &noise.weight], |[y, weight]| (y + 0.375 / weight).sqrt());
+        let root_noise = Noise {
+            weight: zip_map([&noise.weight], |[weight]| 4.0 * weight),
+            proportional: false,
+            doubt: noise.doubt.as_ref().map(|doubt| zip_map([doubt, &y], |[doubt, root]| doubt / (4.0 * root * root))),
+            summary: noise.summary.clone(),
+        };
+        let roots = fit(&Series { x: series.x.clone(), y }, &root_noise)?;
+        Ok(Self { roots, x: series.x.clone(), offset: zip_map([&noise.weight], |[weight]| 0.125 / weight) })
+    }
+}
+
+impl<F: Fit> Fit for Rooted<F> {
+    fn signal(&self, x: &[f64]) -> Result<Posterior<'_>> {
+        Ok(Posterior { link: Link::Square { offset: interpolate(&self.x, &self.offset, x) }, ..self.roots.signal(x)? })
+    }
+
+    /// (g²)′ = 2 g g′, with g and g′ taken as independent, which they are away from the ends.
+    fn slope(&self, x: &[f64]) -> Result<Posterior<'_>> {
+        let (root, slope) = (self.roots.signal(x)?, self.roots.slope(x)?);
+        let centre = zip_map([&root.centre, &slope.centre], |[root, slope]| 2.0 * root * slope);
+        let spread = zip_map([&root.centre, &root.spread, &slope.centre, &slope.spread], |[g, sg, slope, ss]| {
+            2.0 * ((g * g + sg * sg) * ss * ss + (slope * sg).powi(2)).sqrt()
+        });
+        let factor = zip_map([&spread, &slope.spread], |[wanted, own]| if own > 0.0 { wanted / own } else { 0.0 });
+        Ok(Posterior {
+            centre,
+            spread,
+            link: Link::Identity,
+            scatter: Box::new(Rescaled { scatter: slope.scatter, factor }),
+        })
+    }
+
+    fn length_scale(&self, x: &[f64]) -> Vec<f64> {
+        self.roots.length_scale(x)
+    }
+
+    fn effective_dof(&self) -> f64 {
+        self.roots.effective_dof()
+    }
+
+    /// Of the roots.
+    fn log_evidence(&self) -> f64 {
+        self.roots.log_evidence()
+    }
+}
