@@ -1,10 +1,12 @@
 //! The table of jobs, from which the routes, the subcommands and the queue are all made.
 
+use utoipa::ToSchema;
 use utoipa::openapi::{RefOr, Schema};
 
+use crate::analysis::Job;
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::report::{Format, Output};
+use crate::report::{self, Format, Output, Report};
 use crate::request::Fields;
 
 /// A job with its types erased.
@@ -15,6 +17,26 @@ pub struct Kind {
     /// Reads and validates a request. Fails on any field that is left over.
     pub prepare: fn(Fields, Format) -> Result<Task>,
     pub schemas: fn() -> Schemas,
+    pub files: Files,
+}
+
+/// What the command line does with a job's files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Files {
+    /// Each is a request of its own, whose reply is saved as `NAME.suffix.FORMAT`.
+    Each { suffix: &'static str },
+    /// They make one request.
+    Together,
+}
+
+impl Kind {
+    pub const fn of<J: Job<Reply: Report>>(files: Files) -> Self {
+        Self { name: J::NAME, formats: J::Reply::FORMATS, prepare: prepare::<J>, schemas: schemas::<J>, files }
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        JOBS.iter().find(|kind| kind.name == name)
+    }
 }
 
 pub struct Schemas {
@@ -40,3 +62,23 @@ impl Task {
 }
 
 pub static JOBS: &[Kind] = &[];
+
+fn prepare<J: Job<Reply: Report>>(mut fields: Fields, format: Format) -> Result<Task> {
+    if !J::Reply::FORMATS.contains(&format) {
+        return Err(report::not_offered(format, J::Reply::FORMATS));
+    }
+    J::Reply::ask(&mut fields, format);
+    let job = J::read(&mut fields)?;
+    fields.finish()?;
+    Ok(Task { cost: job.cost(), work: Box::new(move |progress| job.run(progress)?.output(format)) })
+}
+
+fn schemas<J: Job>() -> Schemas {
+    fn add<T: ToSchema>(components: &mut Vec<(String, RefOr<Schema>)>) -> String {
+        components.push((T::name().into_owned(), T::schema()));
+        T::schemas(components);
+        T::name().into_owned()
+    }
+    let mut components = Vec::new();
+    Schemas { request: add::<J>(&mut components), reply: add::<J::Reply>(&mut components), components }
+}

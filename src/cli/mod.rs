@@ -1,7 +1,78 @@
 //! The commands.
 
+mod files;
+mod job;
+mod options;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+
+use crate::error::{Code, Error, Result};
+use crate::jobs::{JOBS, Kind};
+use crate::service::{self, KeySettings, Settings};
+
 pub fn main() -> ExitCode {
-    todo!()
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let matches = command(&words).get_matches_from(&words);
+    run(&matches).map_or_else(
+        |error| {
+            eprintln!("error: {}", printable(&error.detail));
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn command(words: &[OsString]) -> Command {
+    let serve = Settings::augment_args(Command::new("serve")).about("Run the service (the default)").long_about(None);
+    let key = KeySettings::augment_args(Command::new("key"))
+        .about("Show the key that the service made for itself")
+        .long_about(None);
+    // Describing a job takes longer than running it on a small scan, so a call describes only its own.
+    let called = words.get(1).and_then(|word| Kind::named(word.to_str()?));
+    let jobs = called.map_or(JOBS, std::slice::from_ref).iter().map(|kind| job::command(kind, words));
+    Settings::augment_args(Command::new("quietbeam"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .long_about(None)
+        .version(env!("CARGO_PKG_VERSION"))
+        .args_conflicts_with_subcommands(true)
+        .subcommand(serve)
+        .subcommands(jobs)
+        .subcommand(key)
+}
+
+fn run(matches: &ArgMatches) -> Result<()> {
+    match matches.subcommand() {
+        None => service::serve(settings(matches)),
+        Some((name, matches)) => match Kind::named(name) {
+            Some(kind) => job::run(kind, matches),
+            None if name == "key" => print(format!("{}\n", service::generated_key(settings(matches))?).as_bytes()),
+            None => service::serve(settings(matches)),
+        },
+    }
+}
+
+fn settings<T: FromArgMatches>(matches: &ArgMatches) -> T {
+    T::from_arg_matches(matches).unwrap_or_else(|error| error.exit())
+}
+
+/// A reader that stops early, as `head` does, is no error.
+fn print(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(failure("the output cannot be written", error)),
+        _ => Ok(()),
+    }
+}
+
+fn failure(what: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::InvalidValue, format!("{what}: {cause}"))
+}
+
+/// Messages repeat files' names and labels, which must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

@@ -1,1 +1,40 @@
+//! Runs jobs in this process, through the same request layer as the service and the command line.
 
+use quietbeam::analysis::Job;
+use quietbeam::error::Result;
+use quietbeam::jobs::Kind;
+use quietbeam::progress::Progress;
+use quietbeam::report::{Format, Output};
+use quietbeam::request::{Fields, Input, Part};
+use serde_json::Value;
+
+/// A body, with options written as in a query.
+pub fn input(body: impl Into<Vec<u8>>, query: &str) -> Input {
+    let options = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+    Input { parts: vec![Part { name: None, bytes: body.into().into() }], options }
+}
+
+/// The typed reply of a job: `run::<Denoise>(json!({"y": y}))`.
+pub fn run<J: Job>(request: Value) -> Result<J::Reply> {
+    let mut fields = Fields::parse(&input(request.to_string(), ""))?;
+    let job = J::read(&mut fields)?;
+    fields.finish()?;
+    job.run(&Progress::default())
+}
+
+/// The reply of a job in the table, as the caller would get it.
+pub fn output(name: &str, input: &Input, format: Format) -> Result<Output> {
+    let kind = Kind::named(name).expect("the job is in the table");
+    (kind.prepare)(Fields::parse(input)?, format)?.run(&Progress::default())
+}
+
+/// The JSON reply of a job in the table.
+pub fn post(name: &str, request: Value) -> Result<Value> {
+    let output = output(name, &input(request.to_string(), ""), Format::Json)?;
+    Ok(serde_json::from_slice(&output.bytes).expect("replies are strict JSON"))
+}
+
+/// An array of a JSON reply, with NaN for null.
+pub fn numbers(array: &Value) -> Vec<f64> {
+    array.as_array().expect("an array").iter().map(|value| value.as_f64().unwrap_or(f64::NAN)).collect()
+}

@@ -1,0 +1,75 @@
+//! Named columns, and their CSV.
+
+use std::borrow::Cow;
+
+use super::write_in_parallel;
+
+#[derive(Debug, Default)]
+pub struct Table<'a> {
+    names: Vec<String>,
+    columns: Vec<Column<'a>>,
+}
+
+#[derive(Debug)]
+enum Column<'a> {
+    Numbers(Cow<'a, [f64]>),
+    /// Already made into cells.
+    Words(Vec<String>),
+}
+
+impl<'a> Table<'a> {
+    /// A number that is not finite is an empty cell.
+    pub fn numbers(&mut self, name: &str, values: impl Into<Cow<'a, [f64]>>) {
+        self.names.push(cell(name));
+        self.columns.push(Column::Numbers(values.into()));
+    }
+
+    pub fn words(&mut self, name: &str, words: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.names.push(cell(name));
+        self.columns.push(Column::Words(words.into_iter().map(|word| cell(word.as_ref())).collect()));
+    }
+
+    /// Columns that are shorter than the longest end in empty cells.
+    pub fn to_csv(&self) -> Vec<u8> {
+        let rows = self.columns.iter().map(Column::len).max().unwrap_or(0);
+        let mut csv = (self.names.join(",") + "\n").into_bytes();
+        write_in_parallel(&mut csv, rows, self.columns.len(), |out, rows| {
+            let mut buffer = zmij::Buffer::new();
+            for row in rows {
+                for column in &self.columns {
+                    out.extend_from_slice(column.cell(row, &mut buffer).unwrap_or_default().as_bytes());
+                    out.push(b',');
+                }
+                out.pop();
+                out.push(b'\n');
+            }
+        });
+        csv
+    }
+}
+
+impl Column<'_> {
+    fn len(&self) -> usize {
+        match self {
+            Self::Numbers(values) => values.len(),
+            Self::Words(words) => words.len(),
+        }
+    }
+
+    #[inline]
+    fn cell<'a>(&'a self, row: usize, buffer: &'a mut zmij::Buffer) -> Option<&'a str> {
+        match self {
+            Self::Numbers(values) => {
+                values.get(row).filter(|value| value.is_finite()).map(|&v| buffer.format_finite(v))
+            }
+            Self::Words(words) => words.get(row).map(String::as_str),
+        }
+    }
+}
+
+/// Quoted as RFC 4180 asks, and with a leading apostrophe where a spreadsheet would see a formula.
+fn cell(text: &str) -> String {
+    let formula = text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']);
+    let text = if formula { format!("'{text}") } else { text.to_owned() };
+    if text.contains([',', ';', '\t', '"', '\n', '\r']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+}
