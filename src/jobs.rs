@@ -4,6 +4,8 @@ use utoipa::ToSchema;
 use utoipa::openapi::{RefOr, Schema};
 
 use crate::analysis::Job;
+use crate::analysis::batch::Batch;
+use crate::analysis::denoise::Denoise;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::report::{self, Format, Output, Report};
@@ -61,15 +63,15 @@ impl Task {
     }
 }
 
-pub static JOBS: &[Kind] = &[];
+pub static JOBS: &[Kind] =
+    &[Kind::of::<Denoise>(Files::Each { suffix: "denoised" }), Kind::of::<Batch>(Files::Each { suffix: "batch" })];
 
 fn prepare<J: Job<Reply: Report>>(mut fields: Fields, format: Format) -> Result<Task> {
     if !J::Reply::FORMATS.contains(&format) {
         return Err(report::not_offered(format, J::Reply::FORMATS));
     }
     J::Reply::ask(&mut fields, format);
-    let job = J::read(&mut fields)?;
-    fields.finish()?;
+    let job = fields.read_all(J::read)?;
     Ok(Task { cost: job.cost(), work: Box::new(move |progress| job.run(progress)?.output(format)) })
 }
 

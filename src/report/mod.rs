@@ -1,5 +1,7 @@
 //! Replies as JSON, CSV and SVG.
 
+mod curve;
+mod denoise;
 mod json;
 mod table;
 

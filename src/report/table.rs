@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 
 use super::write_in_parallel;
+use crate::numbers::Numbers;
+use crate::posterior::Curve;
 
 #[derive(Debug, Default)]
 pub struct Table<'a> {
@@ -18,10 +20,25 @@ enum Column<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// A number that is not finite is an empty cell.
+    /// A number that is not finite is written NaN, which numerical programs read where an empty cell fails them.
     pub fn numbers(&mut self, name: &str, values: impl Into<Cow<'a, [f64]>>) {
         self.names.push(cell(name));
         self.columns.push(Column::Numbers(values.into()));
+    }
+
+    /// `sd` does not follow `mean`, so that no program takes a curve for x, y and sigma.
+    pub fn band(&mut self, prefix: &str, curve: &'a Curve) {
+        let Curve { mean, lower, upper, sd, .. } = curve;
+        for (name, values) in [("mean", mean), ("lower", lower), ("upper", upper), ("sd", sd)] {
+            self.numbers(&format!("{prefix}{name}"), &values[..]);
+        }
+    }
+
+    /// Columns numbered from 1.
+    pub fn series(&mut self, name: &str, columns: impl IntoIterator<Item = &'a Numbers>) {
+        for (index, values) in columns.into_iter().enumerate() {
+            self.numbers(&format!("{name}_{}", index + 1), &values[..]);
+        }
     }
 
     pub fn words(&mut self, name: &str, words: impl IntoIterator<Item = impl AsRef<str>>) {
@@ -29,7 +46,6 @@ impl<'a> Table<'a> {
         self.columns.push(Column::Words(words.into_iter().map(|word| cell(word.as_ref())).collect()));
     }
 
-    /// Columns that are shorter than the longest end in empty cells.
     pub fn to_csv(&self) -> Vec<u8> {
         let rows = self.columns.iter().map(Column::len).max().unwrap_or(0);
         let mut csv = (self.names.join(",") + "\n").into_bytes();
@@ -37,7 +53,7 @@ impl<'a> Table<'a> {
             let mut buffer = zmij::Buffer::new();
             for row in rows {
                 for column in &self.columns {
-                    out.extend_from_slice(column.cell(row, &mut buffer).unwrap_or_default().as_bytes());
+                    out.extend_from_slice(column.cell(row, &mut buffer).unwrap_or("NaN").as_bytes());
                     out.push(b',');
                 }
                 out.pop();

@@ -149,6 +149,12 @@ impl Fields {
         Ok(requests.into_iter().map(move |node| Ok(Self { datasets: datasets.clone(), ..Self::of_object(node)? })))
     }
 
+    /// Takes what `read` takes, which must be everything.
+    pub fn read_all<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let value = read(&mut self)?;
+        self.finish().map(|()| value)
+    }
+
     /// Fails if a field is left over, naming it.
     pub fn finish(self) -> Result<()> {
         if let Some((name, _)) = self.values.0.first() {

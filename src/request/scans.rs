@@ -229,9 +229,7 @@ fn check_total(rows: impl Iterator<Item = usize>) -> Result<()> {
 
 fn read(file: &Part, selection: &Selection) -> Result<Scan> {
     let Some(text) = json::object_in(&file.bytes) else { return formats::read_scan(&file.bytes, selection) };
-    let mut fields = Fields::parse_json(text)?;
-    let scan = fields.scan()?;
-    fields.finish().map(|()| scan)
+    Fields::parse_json(text)?.read_all(Fields::scan)
 }
 
 fn read_each(files: &[Part], selection: &Selection) -> Result<Vec<Scan>> {

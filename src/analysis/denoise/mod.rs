@@ -72,7 +72,7 @@ impl Denoise {
         Self { scan, posterior: PosteriorOptions::default(), options: DenoiseOptions::default() }
     }
 
-    fn reply_numbers(&self) -> usize {
+    pub fn reply_numbers(&self) -> usize {
         let rows = self.scan.y.len();
         self.posterior.reply_numbers(rows).saturating_add(self.posterior.at.as_ref().map_or(rows, |at| at.len()))
     }

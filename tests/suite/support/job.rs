@@ -16,10 +16,7 @@ pub fn input(body: impl Into<Vec<u8>>, query: &str) -> Input {
 
 /// The typed reply of a job: `run::<Denoise>(json!({"y": y}))`.
 pub fn run<J: Job>(request: Value) -> Result<J::Reply> {
-    let mut fields = Fields::parse(&input(request.to_string(), ""))?;
-    let job = J::read(&mut fields)?;
-    fields.finish()?;
-    job.run(&Progress::default())
+    Fields::parse(&input(request.to_string(), ""))?.read_all(J::read)?.run(&Progress::default())
 }
 
 /// The reply of a job in the table, as the caller would get it.
