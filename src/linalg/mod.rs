@@ -3,5 +3,6 @@
 pub mod band;
 pub mod dense;
 pub mod envelope;
+pub mod peaks;
 pub mod sequence;
 pub mod simd;
