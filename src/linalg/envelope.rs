@@ -1,1 +1,0 @@
-//! Symmetric matrices whose rows each start where they need to.

@@ -1,0 +1,3 @@
+//! Covariances, their solvers and the four jobs built on them.
+
+mod envelope;
