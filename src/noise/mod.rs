@@ -1,34 +1,32 @@
 //! The noise's size, its dependence on level and position, and its correlation.
+//!
+//! All of it comes from differences of the data, before any fit: a level taken from residuals runs away and erases peaks.
 
-use serde::{Deserialize, Serialize};
+mod columns;
+mod differences;
+mod estimate;
+mod observed;
+mod options;
+mod outliers;
+mod plateau;
+mod probes;
+mod shape;
+mod stated;
+mod trend;
+
+use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::error::Result;
-use crate::scan::{Excluded, Scan, Series};
-use crate::warning::Warning;
-
-/// What the caller says about the noise.
-#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct NoiseOptions {
-    pub model: Model,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Model {
-    #[default]
-    Auto,
-    Poisson,
-    Gaussian,
-    Anscombe,
-}
+pub use observed::{Observed, rounded, screen};
+pub use options::{Model, NoiseOptions, Spikes};
 
 /// The noise that a fit used.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct NoiseSummary {
     pub model: Model,
+    /// The factor on the noise sd of counts, or on `sigma`. With neither, the typical sd itself.
     pub scale: f64,
+    /// At lags of 1, 2, ... rows.
     pub correlation: Vec<f64>,
 }
 
@@ -48,24 +46,9 @@ impl Noise {
     pub fn long_run(&self) -> f64 {
         1.0 + 2.0 * self.summary.correlation.iter().sum::<f64>()
     }
-}
 
-/// A scan made ready for a fit: its usable rows, and their noise.
-#[derive(Clone, Debug)]
-pub struct Observed {
-    pub series: Series,
-    pub noise: Noise,
-    pub excluded: Excluded,
-    pub warnings: Vec<Warning>,
-}
-
-impl Observed {
-    pub fn new(_scan: &Scan, _options: &NoiseOptions) -> Result<Self> {
-        todo!()
-    }
-
-    /// The noise sd, per unit exposure, of each of the scan's own rows, given the signal in each. NaN where left out.
-    pub fn row_sd(&self, _scan: &Scan, _signal: &[f64]) -> Vec<f64> {
-        todo!()
+    /// The variance of a point whose signal is `signal`.
+    pub fn variance(&self, point: usize, signal: f64) -> f64 {
+        (if self.proportional { signal.max(0.0) } else { 1.0 }) / self.weight[point]
     }
 }

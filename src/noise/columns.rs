@@ -1,0 +1,202 @@
+//! Vectorised passes over columns of numbers. NaN marks a row that has no value.
+
+use std::array::from_fn;
+
+use crate::linalg::simd::vectorised;
+
+/// Partial sums kept apart, so that vector instructions can add them.
+const LANES: usize = 128;
+/// A median is taken from about this many rows. It only starts an average, or decides a large ratio.
+const MEDIAN_SAMPLE: usize = 512;
+
+#[inline(always)]
+fn update<const N: usize>(out: &mut [f64], mut columns: [&[f64]; N], from: usize, f: impl Fn(f64, [f64; N]) -> f64) {
+    let rows = out.len();
+    for column in &mut columns {
+        *column = &column[from..][..rows];
+    }
+    for row in 0..rows {
+        let mut values = [0.0; N];
+        for k in 0..N {
+            values[k] = columns[k][row];
+        }
+        out[row] = f(out[row], values);
+    }
+}
+
+/// Replaces each value of `out` with `f` of it and of that row of the columns.
+pub fn apply<const N: usize>(out: &mut [f64], columns: [&[f64]; N], f: impl Fn(f64, [f64; N]) -> f64) {
+    vectorised(
+        #[inline(always)]
+        move || update(out, columns, 0, f),
+    );
+}
+
+/// `f` of each row.
+pub fn rowwise<const N: usize>(columns: [&[f64]; N], f: impl Fn([f64; N]) -> f64) -> Vec<f64> {
+    let mut out = vec![0.0; columns[0].len()];
+    apply(&mut out, columns, move |_, row| f(row));
+    out
+}
+
+/// The sum of `f` over the rows.
+pub fn total<const N: usize>(columns: [&[f64]; N], f: impl Fn([f64; N]) -> f64) -> f64 {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let (rows, mut sums) = (columns[0].len(), [0.0; LANES]);
+            for from in (0..rows).step_by(LANES) {
+                update(&mut sums[..LANES.min(rows - from)], columns, from, |sum, row| sum + f(row));
+            }
+            sums[..LANES.min(rows)].iter().sum()
+        },
+    )
+}
+
+/// How many rows pass `test`.
+pub fn count<const N: usize>(columns: [&[f64]; N], test: impl Fn([f64; N]) -> bool) -> usize {
+    total(columns, move |row| if test(row) { 1.0 } else { 0.0 }) as usize
+}
+
+/// How many rows have a value.
+pub fn known(values: &[f64]) -> usize {
+    count([values], |[value]| value.is_finite())
+}
+
+/// A column that is 1 where `open` and has no value elsewhere. Multiplying by it leaves rows out.
+#[inline(always)]
+pub fn gate(open: bool) -> f64 {
+    if open { 1.0 } else { f64::NAN }
+}
+
+pub fn product(a: &[f64], b: &[f64]) -> Vec<f64> {
+    rowwise([a, b], |[a, b]| a * b)
+}
+
+pub fn quotient(a: &[f64], b: &[f64]) -> Vec<f64> {
+    rowwise([a, b], |[a, b]| a / b)
+}
+
+/// The least and the greatest value.
+pub fn extent(values: &[f64]) -> (f64, f64) {
+    let (mut least, mut greatest) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
+    for chunk in values.chunks(LANES) {
+        apply(&mut least[..chunk.len()], [chunk], |least, [value]| lesser(least, value));
+        apply(&mut greatest[..chunk.len()], [chunk], |greatest, [value]| greater(greatest, value));
+    }
+    (least.into_iter().fold(f64::INFINITY, lesser), greatest.into_iter().fold(f64::NEG_INFINITY, greater))
+}
+
+/// One instruction, unlike `f64::min`. It is `a` if either has no value.
+#[inline(always)]
+pub fn lesser(a: f64, b: f64) -> f64 {
+    if b < a { b } else { a }
+}
+
+#[inline(always)]
+pub fn greater(a: f64, b: f64) -> f64 {
+    if b > a { b } else { a }
+}
+
+/// ln of a positive number to 1e-7, in operations that vectorise.
+#[inline(always)]
+pub fn ln(value: f64) -> f64 {
+    let exponent = (value.to_bits() as i64).wrapping_sub(std::f64::consts::FRAC_1_SQRT_2.to_bits() as i64) >> 52;
+    let mantissa = f64::from_bits(value.to_bits().wrapping_sub((exponent << 52) as u64));
+    let t = (mantissa - 1.0) / (mantissa + 1.0);
+    let s = t * t;
+    f64::from(exponent as i32) * std::f64::consts::LN_2 + t * (2.0 + s * (2.0 / 3.0 + s * (0.4 + s * (2.0 / 7.0))))
+}
+
+pub fn mean(values: &[f64]) -> f64 {
+    total([values], |[value]| value) / values.len() as f64
+}
+
+pub fn variance(values: &[f64]) -> f64 {
+    let mean = mean(values);
+    total([values], move |[value]| (value - mean).powi(2)) / values.len() as f64
+}
+
+/// Interpolated between the two nearest ranks. NaN if there are no values.
+pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+    if values.is_empty() {
+        return f64::NAN;
+    }
+    let rank = share * (values.len() - 1) as f64;
+    let (_, &mut below, rest) = values.select_nth_unstable_by(rank as usize, f64::total_cmp);
+    let above = rest.iter().copied().reduce(lesser).unwrap_or(below);
+    below + rank.fract() * (above - below)
+}
+
+/// The median size of the values, from an even sample of a long column.
+pub fn median_size(values: &[f64]) -> f64 {
+    let sample = values.iter().step_by((known(values) / MEDIAN_SAMPLE) | 1);
+    let sample: Vec<f64> = sample.filter(|value| value.is_finite()).map(|value| value.abs()).collect();
+    quantile(sample, 0.5)
+}
+
+/// The `N` columns whose rows are the windows of `N` values, `lag` apart.
+pub fn taps<const N: usize>(values: &[f64], lag: usize) -> [&[f64]; N] {
+    let windows = values.len() - (N - 1) * lag;
+    from_fn(|k| &values[k * lag..][..windows])
+}
+
+/// `f` of each window of `N` values `lag` apart, filed under its middle row. Rows too near an end get NaN.
+pub fn windowed<const N: usize>(values: &[f64], lag: usize, f: impl Fn([f64; N]) -> f64) -> Vec<f64> {
+    let (rows, reach) = (values.len(), N / 2 * lag);
+    let mut out = vec![f64::NAN; rows];
+    if rows > 2 * reach {
+        apply(&mut out[reach..rows - reach], taps(values, lag), move |_, window| f(window));
+    }
+    out
+}
+
+/// `f` of the `N` values about each row, with the column mirrored in its ends.
+pub fn mirrored<const N: usize>(values: &[f64], f: impl Fn([f64; N]) -> f64) -> Vec<f64> {
+    let period = (2 * values.len() as isize - 2).max(1);
+    about_each_row(values, f, |row| values[row.rem_euclid(period).min((-row).rem_euclid(period)) as usize])
+}
+
+/// `f` of the `N` values about each row, which are NaN beyond the ends.
+pub fn running<const N: usize>(values: &[f64], f: impl Fn([f64; N]) -> f64) -> Vec<f64> {
+    about_each_row(values, f, |row| *values.get(row as usize).unwrap_or(&f64::NAN))
+}
+
+fn about_each_row<const N: usize>(values: &[f64], f: impl Fn([f64; N]) -> f64, at: impl Fn(isize) -> f64) -> Vec<f64> {
+    let (rows, reach) = (values.len(), N / 2);
+    let mut out = windowed(values, 1, &f);
+    for row in (0..reach.min(rows)).chain(rows.saturating_sub(reach)..rows) {
+        out[row] = f(from_fn(|k| at((row + k) as isize - reach as isize)));
+    }
+    out
+}
+
+/// The greatest of the `N` values about each row.
+pub fn running_max<const N: usize>(values: &[f64]) -> Vec<f64> {
+    running::<N>(values, |window| window.into_iter().fold(f64::NEG_INFINITY, greater))
+}
+
+/// The mean of the `N` values about each row. NaN where under half of them have one.
+pub fn running_mean<const N: usize>(values: &[f64]) -> Vec<f64> {
+    // A cumulative sum would lose the quiet end of a scan that spans many decades.
+    let sum = |column: Vec<f64>| running::<N>(&column, |window| window.into_iter().map(|v| greater(0.0, v)).sum());
+    let sums = sum(rowwise([values], |[value]| value * gate(value.is_finite())));
+    let counts = sum(rowwise([values], |[value]| gate(value.is_finite())));
+    rowwise([&sums, &counts], |[sum, count]| sum / count * gate(count > N as f64 / 2.0))
+}
+
+/// The median of the `N` values about each row.
+pub fn running_median<const N: usize>(values: &[f64]) -> Vec<f64> {
+    mirrored::<N>(
+        values,
+        #[inline(always)]
+        |mut window| {
+            for sorted in 0..=N / 2 {
+                for k in 1..N - sorted {
+                    (window[k - 1], window[k]) = (lesser(window[k - 1], window[k]), greater(window[k], window[k - 1]));
+                }
+            }
+            window[N / 2]
+        },
+    )
+}

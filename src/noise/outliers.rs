@@ -1,0 +1,64 @@
+//! Points that are no measurement of the signal: empty bins and spikes.
+
+use std::ops::Range;
+
+use super::Noise;
+use super::columns::{apply, count, extent, greater, median_size, mirrored, rowwise, running_median, taps, windowed};
+
+/// Equal values in a row that it takes to suggest an empty stretch.
+const SHORTEST_RUN: usize = 5;
+/// Other points that it takes to judge such a run.
+const FEWEST_OTHERS: usize = 20;
+/// A spike stands this many sd from the median of five points,
+const SPIKE_SDS: f64 = 6.0;
+/// and this many times as far from it as both points two away, which a resolved peak does not.
+const SPIKE_SHARPNESS: f64 = 3.0;
+
+/// Runs of zero, or of one value far outside the rest, that are too long for chance in a scan that is noisy elsewhere.
+pub fn empty_bins(y: &[f64]) -> Vec<Range<usize>> {
+    let flat = |window: [f64; SHORTEST_RUN]| window.iter().fold(true, |flat, &value| flat & (value == window[0]));
+    if y.len() < SHORTEST_RUN + FEWEST_OTHERS || count(taps(y, 1), flat) == 0 {
+        return Vec::new();
+    }
+    let (mut runs, mut rest, mut start) = (Vec::new(), Vec::new(), 0);
+    for run in y.chunk_by(|a, b| a == b) {
+        match run.len() {
+            SHORTEST_RUN.. => runs.push(start..start + run.len()),
+            _ => rest.extend(run),
+        }
+        start += run.len();
+    }
+    if rest.len() < FEWEST_OTHERS || !is_noisy(&rest) {
+        return Vec::new();
+    }
+    let ties = count(taps(&rest, 1), |[a, b]| a == b) as f64 / (rest.len() - 1) as f64;
+    let (zero_is_rare, (least, greatest)) = (count([&rest], |[y]| y == 0.0) < 3, extent(&rest));
+    let is_dummy = |y: f64| y == 0.0 && zero_is_rare || y < least.min(0.0) || y > 2.0 * greatest - least;
+    runs.retain(|run| is_dummy(y[run.start]) && ties < 0.1 && y.len() as f64 * ties.powi(run.len() as i32 - 1) < 0.01);
+    runs
+}
+
+/// Differences of noise grow with their order, and those of a smooth signal shrink.
+fn is_noisy(y: &[f64]) -> bool {
+    let third = windowed(y, 1, |[a, b, c, d, _]| d - a + 3.0 * (b - c));
+    let fourth = windowed(y, 1, |[a, b, c, d, e]| a + e - 4.0 * (b + d) + 6.0 * c);
+    median_size(&fourth) > median_size(&third)
+}
+
+/// The points that are spikes, each with the level beneath it.
+pub fn spikes(y: &[f64], noise: &Noise) -> Vec<(usize, f64)> {
+    let (level, proportional) = (running_median::<5>(y), noise.proportional);
+    let mut excess = rowwise([y, &level, &noise.weight], move |[y, level, weight]| {
+        let least = SPIKE_SDS * SPIKE_SDS * if proportional { level * weight + 1.0 } else { weight };
+        ((y - level) * weight).powi(2) - least
+    });
+    if count([&excess], |[excess]| excess > 0.0) == 0 {
+        return Vec::new();
+    }
+    let (before, after) = (mirrored::<5>(y, |y| y[0]), mirrored::<5>(y, |y| y[4]));
+    apply(&mut excess, [y, &level, &before, &after], |excess, [y, level, before, after]| {
+        let slope = greater((before - level).abs(), (after - level).abs());
+        if (y - level).abs() > SPIKE_SHARPNESS * slope { excess } else { 0.0 }
+    });
+    (0..y.len()).filter(|&point| excess[point] > 0.0).map(|point| (point, level[point])).collect()
+}

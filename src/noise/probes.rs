@@ -1,0 +1,78 @@
+//! The differences through which a scan's noise is seen best, and the rows in which it can be.
+
+use super::columns::{count, gate, known, median_size, rowwise, running_max, running_mean, taps};
+use super::differences::{Differences, Grid, Order};
+
+/// Rows that it takes for eighth differences, and for fourth ones.
+const LONG: usize = 60;
+pub const VERY_SHORT: usize = 12;
+/// A longer lag must have this many times less power to replace lag 1, since it lets in more of any other signal.
+const LAG_HANDICAP: f64 = 2.5;
+/// This many equal values in a row are no measurement of noise.
+const FLAT_RUN: usize = 8;
+
+pub struct Probes<'a> {
+    pub grid: Grid<'a>,
+    /// The differences that hold the least signal.
+    pub fine: Differences,
+    /// Gates the rows that are not in or beside a flat run.
+    pub live: Vec<f64>,
+}
+
+impl<'a> Probes<'a> {
+    /// Rows that are `apart` or more have independent noise. There are at least five rows.
+    pub fn new(grid: Grid<'a>, apart: usize) -> Self {
+        let rows = grid.y.len();
+        let apart = apart.min(rows / 5);
+        let order = match rows / apart {
+            LONG.. => Order::Eighth,
+            VERY_SHORT.. => Order::Fourth,
+            _ => Order::Second,
+        };
+        // A fast oscillation cancels at lag 2, 3 or 4.
+        let longest = if rows >= 2 * LONG { apart.max(4) } else { apart };
+        let scored = (apart..=longest).map(|lag| {
+            let differences = grid.differences(order, lag);
+            (median_size(&differences.values).powi(2) * if lag == apart { 1.0 } else { LAG_HANDICAP }, differences)
+        });
+        let (_, fine) = scored.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always a lag");
+        Self { grid, live: outside_flat_runs(grid.y, fine.reach()), fine }
+    }
+
+    /// The differences of half the order, which hold more signal and as much noise.
+    pub fn coarse(&self) -> Differences {
+        let order = if self.fine.order == Order::Eighth { Order::Fourth } else { Order::Second };
+        self.grid.differences(order, self.fine.lag)
+    }
+
+    /// As `live`, but also without the rows where the power still falls with the order, as signal's does.
+    pub fn resolved(&self, weight: &[f64]) -> Vec<f64> {
+        if self.live.len() < LONG {
+            return self.live.clone();
+        }
+        let variance = rowwise([weight], |[weight]| 1.0 / weight);
+        let orders = [&self.grid.differences(Order::Second, 1), &self.coarse(), &self.fine];
+        let [second, coarse, fine] = orders.map(|differences| running_mean::<13>(&differences.power(&variance)));
+        let falling = rowwise([&second, &coarse, &fine], |[second, coarse, fine]| {
+            gate((second > 5.0 * fine) & (coarse > 1.4 * fine))
+        });
+        let resolved = rowwise([&self.live, &running_max::<5>(&falling)], |[live, falling]| live * gate(falling < 1.0));
+        if known(&resolved) >= LONG / 2 { resolved } else { self.live.clone() }
+    }
+}
+
+fn outside_flat_runs(y: &[f64], reach: usize) -> Vec<f64> {
+    let (mut live, mut start) = (vec![1.0; y.len()], 0);
+    let flat = |window: [f64; FLAT_RUN]| window.iter().fold(true, |flat, &value| flat & (value == window[0]));
+    if y.len() < FLAT_RUN || count(taps(y, 1), flat) == 0 {
+        return live;
+    }
+    for run in y.chunk_by(|a, b| a == b) {
+        let end = start + run.len();
+        if run.len() >= FLAT_RUN {
+            live[start.saturating_sub(reach)..y.len().min(end + reach)].fill(f64::NAN);
+        }
+        start = end;
+    }
+    live
+}
