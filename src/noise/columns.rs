@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use crate::linalg::simd::vectorised;
+use crate::linalg::simd::{vectorised, zip_map};
 
 /// Partial sums kept apart, so that vector instructions can add them.
 const LANES: usize = 128;
@@ -30,13 +30,6 @@ pub fn apply<const N: usize>(out: &mut [f64], columns: [&[f64]; N], f: impl Fn(f
         #[inline(always)]
         move || update(out, columns, 0, f),
     );
-}
-
-/// `f` of each row.
-pub fn rowwise<const N: usize>(columns: [&[f64]; N], f: impl Fn([f64; N]) -> f64) -> Vec<f64> {
-    let mut out = vec![0.0; columns[0].len()];
-    apply(&mut out, columns, move |_, row| f(row));
-    out
 }
 
 /// The sum of `f` over the rows.
@@ -70,11 +63,11 @@ pub fn gate(open: bool) -> f64 {
 }
 
 pub fn product(a: &[f64], b: &[f64]) -> Vec<f64> {
-    rowwise([a, b], |[a, b]| a * b)
+    zip_map([a, b], |[a, b]| a * b)
 }
 
 pub fn quotient(a: &[f64], b: &[f64]) -> Vec<f64> {
-    rowwise([a, b], |[a, b]| a / b)
+    zip_map([a, b], |[a, b]| a / b)
 }
 
 /// The least and the greatest value.
@@ -96,16 +89,6 @@ pub fn lesser(a: f64, b: f64) -> f64 {
 #[inline(always)]
 pub fn greater(a: f64, b: f64) -> f64 {
     if b > a { b } else { a }
-}
-
-/// ln of a positive number to 1e-7, in operations that vectorise.
-#[inline(always)]
-pub fn ln(value: f64) -> f64 {
-    let exponent = (value.to_bits() as i64).wrapping_sub(std::f64::consts::FRAC_1_SQRT_2.to_bits() as i64) >> 52;
-    let mantissa = f64::from_bits(value.to_bits().wrapping_sub((exponent << 52) as u64));
-    let t = (mantissa - 1.0) / (mantissa + 1.0);
-    let s = t * t;
-    f64::from(exponent as i32) * std::f64::consts::LN_2 + t * (2.0 + s * (2.0 / 3.0 + s * (0.4 + s * (2.0 / 7.0))))
 }
 
 pub fn mean(values: &[f64]) -> f64 {
@@ -180,9 +163,9 @@ pub fn running_max<const N: usize>(values: &[f64]) -> Vec<f64> {
 pub fn running_mean<const N: usize>(values: &[f64]) -> Vec<f64> {
     // A cumulative sum would lose the quiet end of a scan that spans many decades.
     let sum = |column: Vec<f64>| running::<N>(&column, |window| window.into_iter().map(|v| greater(0.0, v)).sum());
-    let sums = sum(rowwise([values], |[value]| value * gate(value.is_finite())));
-    let counts = sum(rowwise([values], |[value]| gate(value.is_finite())));
-    rowwise([&sums, &counts], |[sum, count]| sum / count * gate(count > N as f64 / 2.0))
+    let sums = sum(zip_map([values], |[value]| value * gate(value.is_finite())));
+    let counts = sum(zip_map([values], |[value]| gate(value.is_finite())));
+    zip_map([&sums, &counts], |[sum, count]| sum / count * gate(count > N as f64 / 2.0))
 }
 
 /// The median of the `N` values about each row.

@@ -2,7 +2,8 @@
 
 use std::array::from_fn;
 
-use super::columns::{apply, count, median_size, rowwise, running_max, taps, total, windowed};
+use super::columns::{apply, count, median_size, running_max, taps, total, windowed};
+use crate::linalg::simd::zip_map;
 use crate::scan::Series;
 
 /// A difference whose square is this many variances is signal.
@@ -132,7 +133,7 @@ impl Differences {
     }
 
     pub fn squares(&self) -> Vec<f64> {
-        rowwise([&self.values], |[d]| d * d)
+        zip_map([&self.values], |[d]| d * d)
     }
 }
 

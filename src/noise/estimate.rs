@@ -4,14 +4,15 @@
 //! gets the smaller variance, and the rest is doubt.
 
 use super::columns::{
-    apply, count, extent, known, lesser, ln, mean, median_size, mirrored, product, quotient, rowwise, running_mean,
-    running_median, total, variance,
+    apply, count, extent, known, lesser, mean, median_size, mirrored, product, quotient, running_mean, running_median,
+    total, variance,
 };
 use super::differences::{Differences, Grid, OUTLIER, Order, typical};
 use super::plateau::Plateau;
 use super::probes::{Probes, VERY_SHORT};
 use super::shape::{Profile, Shape};
 use super::stated::Stated;
+use crate::linalg::simd::{ln, zip_map};
 use crate::scan::Series;
 
 /// With fewer rows, a stated error always stands, and an estimated one is in doubt.
@@ -52,7 +53,7 @@ pub fn estimate(series: &Series, mut stated: Stated, correlation: Option<&[f64]>
     }
     if y.len() < FEWEST {
         let variance = (variance(y) * mean(&stated.weight)).max(least_variance(y));
-        return Found::plain(rowwise([&stated.weight], move |[weight]| weight / variance), false);
+        return Found::plain(zip_map([&stated.weight], move |[weight]| weight / variance), false);
     }
     let shared = correlation.and_then(|rho| rho.iter().rposition(|rho| rho.abs() >= WEAK_CORRELATION));
     let probes = Probes::new(Grid::new(series), shared.map_or(1, |last| last + 2));
@@ -95,9 +96,9 @@ fn steady(weight: &mut [f64], fine: &Differences) {
     if least == greatest {
         return;
     }
-    let own = rowwise([weight], |[weight]| 1.0 / weight);
+    let own = zip_map([weight], |[weight]| 1.0 / weight);
     let median = running_median::<11>(&own);
-    let capped = rowwise([&own, &median], |[own, median]| lesser(own, 4.0 * median));
+    let capped = zip_map([&own, &median], |[own, median]| lesser(own, 4.0 * median));
     let mut averaged = mirrored::<11>(&capped, |window| window.iter().sum::<f64>() / 11.0);
     apply(&mut averaged, [&own, &capped], |averaged, [own, capped]| if own > capped { own } else { averaged });
     let size = typical(&fine.power(&averaged)) + f64::MIN_POSITIVE;
@@ -153,13 +154,13 @@ impl<'a> Revision<'a> {
             }
             // Interpolated data have almost no power at lag 1, yet their noise may be as large as stated.
             _ if overstated && (plateau.is_some() || rises_with_lag()) => {
-                self.doubt = Some(rowwise([&self.profile.unit], move |[unit]| (1.0 - size) * unit));
+                self.doubt = Some(zip_map([&self.profile.unit], move |[unit]| (1.0 - size) * unit));
             }
             // Smooth wiggles may be noise, unless they are all that the scan shows.
             Some(Plateau { rise, .. }) => {
                 let rough = self.profile.variance();
                 let is_minor = 4.0 * rise * mean(&rough) < variance(grid.y);
-                self.doubt = is_minor.then(|| rowwise([&rough], move |[rough]| (rise - 1.0) * rough));
+                self.doubt = is_minor.then(|| zip_map([&rough], move |[rough]| (rise - 1.0) * rough));
             }
             None if grid.y.len() < SHORT => self.doubt_a_short_scan(),
             None if !self.stated.from_sigma => {
@@ -177,7 +178,7 @@ impl<'a> Revision<'a> {
         let factor = if y.len() < VERY_SHORT { bound / 30.0 } else { bound };
         let usual = if extent(y).0 > 0.0 { median_size(y) } else { f64::INFINITY };
         self.profile.factor.fill(factor);
-        self.doubt = Some(rowwise([y, &self.profile.unit], |[y, unit]| (bound * (y / usual).max(1.0) - factor) * unit));
+        self.doubt = Some(zip_map([y, &self.profile.unit], |[y, unit]| (bound * (y / usual).max(1.0) - factor) * unit));
     }
 
     fn finish(self) -> Found {

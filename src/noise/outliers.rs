@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::Noise;
-use super::columns::{apply, count, extent, greater, median_size, mirrored, rowwise, running_median, taps, windowed};
+use super::columns::{apply, count, extent, greater, median_size, mirrored, running_median, taps, windowed};
+use crate::linalg::simd::zip_map;
 
 /// Equal values in a row that it takes to suggest an empty stretch.
 const SHORTEST_RUN: usize = 5;
@@ -48,7 +49,7 @@ fn is_noisy(y: &[f64]) -> bool {
 /// The points that are spikes, each with the level beneath it.
 pub fn spikes(y: &[f64], noise: &Noise) -> Vec<(usize, f64)> {
     let (level, proportional) = (running_median::<5>(y), noise.proportional);
-    let mut excess = rowwise([y, &level, &noise.weight], move |[y, level, weight]| {
+    let mut excess = zip_map([y, &level, &noise.weight], move |[y, level, weight]| {
         let least = SPIKE_SDS * SPIKE_SDS * if proportional { level * weight + 1.0 } else { weight };
         ((y - level) * weight).powi(2) - least
     });

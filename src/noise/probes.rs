@@ -1,7 +1,8 @@
 //! The differences through which a scan's noise is seen best, and the rows in which it can be.
 
-use super::columns::{count, gate, known, median_size, rowwise, running_max, running_mean, taps};
+use super::columns::{count, gate, known, median_size, running_max, running_mean, taps};
 use super::differences::{Differences, Grid, Order};
+use crate::linalg::simd::zip_map;
 
 /// Rows that it takes for eighth differences, and for fourth ones.
 const LONG: usize = 60;
@@ -50,13 +51,13 @@ impl<'a> Probes<'a> {
         if self.live.len() < LONG {
             return self.live.clone();
         }
-        let variance = rowwise([weight], |[weight]| 1.0 / weight);
+        let variance = zip_map([weight], |[weight]| 1.0 / weight);
         let orders = [&self.grid.differences(Order::Second, 1), &self.coarse(), &self.fine];
         let [second, coarse, fine] = orders.map(|differences| running_mean::<13>(&differences.power(&variance)));
-        let falling = rowwise([&second, &coarse, &fine], |[second, coarse, fine]| {
+        let falling = zip_map([&second, &coarse, &fine], |[second, coarse, fine]| {
             gate((second > 5.0 * fine) & (coarse > 1.4 * fine))
         });
-        let resolved = rowwise([&self.live, &running_max::<5>(&falling)], |[live, falling]| live * gate(falling < 1.0));
+        let resolved = zip_map([&self.live, &running_max::<5>(&falling)], |[live, falling]| live * gate(falling < 1.0));
         if known(&resolved) >= LONG / 2 { resolved } else { self.live.clone() }
     }
 }

@@ -2,12 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::columns::{
-    apply, extent, gate, greater, lesser, ln, product, quotient, rowwise, running_max, running_median, total,
-};
+use super::columns::{apply, extent, gate, greater, lesser, product, quotient, running_max, running_median, total};
 use super::differences::{Differences, OUTLIER, typical};
 use super::stated::Stated;
 use super::trend::{ROWS_PER_DOF, SEGMENT_COST, Trend};
+use crate::linalg::simd::{ln, zip_map};
 
 /// The variance is a shape times a factor, over the stated weight.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,11 +40,11 @@ impl Shape {
     /// The variance of each row for a factor of 1.
     fn variance(self, y: &[f64], level: &[f64], weight: &[f64]) -> Vec<f64> {
         match self {
-            Self::Constant => rowwise([weight], |[weight]| 1.0 / weight),
+            Self::Constant => zip_map([weight], |[weight]| 1.0 / weight),
             Self::Proportional => quotient(y, weight),
-            Self::Relative { least } => rowwise([level, weight], move |[level, w]| greater(level, least).powi(2) / w),
+            Self::Relative { least } => zip_map([level, weight], move |[level, w]| greater(level, least).powi(2) / w),
             Self::Pedestal { base, pedestal } => {
-                rowwise([level, weight], move |[level, weight]| (greater(level - base, 0.0) + pedestal) / weight)
+                zip_map([level, weight], move |[level, weight]| (greater(level - base, 0.0) + pedestal) / weight)
             }
         }
     }

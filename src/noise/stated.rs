@@ -3,6 +3,7 @@
 use super::Model;
 use super::columns::{count, taps, total};
 use crate::error::{Error, Result};
+use crate::linalg::simd::ln;
 use crate::scan::{Merged, Reason, Rows, Scan};
 use crate::warning::{Caveat, Warning};
 
@@ -127,7 +128,7 @@ fn implied_gain(scan: &Scan, sigma: &[f64], rows: &mut Rows) -> Option<Vec<f64>>
     let lit: Vec<usize> = sorted.iter().copied().filter(is_lit).collect();
     let jitter = |value: &dyn Fn(usize) -> f64| {
         let values: Vec<f64> = lit.iter().map(|&row| value(row)).collect();
-        total(taps(&values, 1), |[a, b, c]| super::columns::ln(a / b * (c / b)).abs())
+        total(taps(&values, 1), |[a, b, c]| ln(a / b * (c / b)).abs())
     };
     let own_gain = |row: usize| sigma[row].powi(2) / scan.y[row];
     if lit.len() < FEWEST_FOR_GAIN || jitter(&own_gain) >= GAIN_JITTER * jitter(&|row| sigma[row].powi(2)) {

@@ -3,8 +3,9 @@
 use std::iter::repeat_n;
 use std::ops::Range;
 
-use super::columns::{ln, rowwise, running_max, running_median, total};
+use super::columns::{running_max, running_median, total};
 use super::differences::{OUTLIER, typical};
+use crate::linalg::simd::{ln, zip_map};
 
 /// Neighbouring differences share rows, so it takes this many to give one degree of freedom.
 pub const ROWS_PER_DOF: f64 = 3.6;
@@ -94,7 +95,7 @@ fn away_from_outliers(power: &[f64], edges: &[usize]) -> Vec<f64> {
     for (rows, usual) in edges.windows(2).zip(usual) {
         excess[rows[0]..rows[1]].iter_mut().for_each(|power| *power -= 1.5 * OUTLIER * usual);
     }
-    rowwise([power, &running_max::<7>(&excess)], |[power, excess]| if excess > 0.0 { -1.0 } else { power })
+    zip_map([power, &running_max::<7>(&excess)], |[power, excess]| if excess > 0.0 { -1.0 } else { power })
 }
 
 /// Splits the blocks in two, again and again, while that pays. The segments come in order.
