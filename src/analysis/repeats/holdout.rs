@@ -9,6 +9,8 @@ use utoipa::ToSchema;
 use super::grid::Grid;
 use super::merge::Merge;
 use super::table::mean;
+use crate::analysis::Job;
+use crate::analysis::denoise::Denoise;
 use crate::error::{Error, Result};
 use crate::numbers::Numbers;
 use crate::progress::Progress;
@@ -46,7 +48,7 @@ impl Holdout {
             exposure: Some(held.exposure.clone().into()),
             ..Scan::default()
         };
-        let fit = DENOISE;
+        let fit = Denoise::of(scan).run(progress)?.curve.mean.0;
         let reference: Vec<f64> = rest.rates().zip(&ratio).map(|(rate, ratio)| rate * ratio).collect();
         let msr = |rates: &[f64], offset: f64| {
             let root = |rate: f64, point: usize, offset: f64| (rate * held.exposure[point] + offset).sqrt();

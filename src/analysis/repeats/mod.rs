@@ -31,7 +31,7 @@ use self::verdict::Verdict;
 use super::{Job, Provenance, Record};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
-use crate::request::{Fields, ScansFields};
+use crate::request::{Fields, RepeatFields};
 use crate::scan::{Excluded, Reason, Scan};
 use crate::warning::{Caveat, Warning};
 
@@ -43,7 +43,7 @@ const SECONDS_PER_VALUE: f64 = 5e-7;
 #[derive(ToSchema)]
 pub struct Repeats {
     #[serde(flatten)]
-    #[schema(value_type = ScansFields)]
+    #[schema(value_type = RepeatFields)]
     scans: Vec<Scan>,
     #[serde(flatten)]
     options: RepeatsOptions,

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::grid::Grid;
 use super::table::{Table, mean};
 use crate::error::{Error, Result};
-use crate::scan::{Excluded, Scan};
+use crate::noise;
+use crate::scan::{Excluded, Rows, Scan};
 
 /// The fewest points, each usable in two scans, on which anything can be tested.
 pub const FEWEST_POINTS: usize = 8;
@@ -34,48 +35,35 @@ pub struct Stack {
 
 impl Stack {
     pub fn new(scans: &[Scan], grid: &Grid) -> Result<Self> {
-        let screened: Vec<Screened> = scans.par_iter().map(Screened::new).collect();
+        let screened: Vec<_> = scans.par_iter().map(noise::screen).collect();
+        let named = |(index, screened): (usize, Result<_>)| {
+            screened.map_err(|error| Error { detail: format!("in scan {index}, {}", error.detail), ..error })
+        };
+        let screened: Vec<(Rows, bool)> = screened.into_iter().enumerate().map(named).collect::<Result<_>>()?;
         let table = |cell: &(dyn Fn(&Scan, usize) -> f64 + Sync)| {
             Table::from_fn(scans.len(), grid.x.len(), |scan, point| {
                 let row = grid.row(scan, point);
-                if screened[scan].usable[row] { cell(&scans[scan], row) } else { f64::NAN }
+                if screened[scan].0.is_used(row) { cell(&scans[scan], row) } else { f64::NAN }
             })
         };
-        let exposure = |scan: &Scan, row: usize| scan.exposure.as_ref().map_or(1.0, |exposure| exposure[row]);
-        let values = table(&|scan, row| scan.y[row] / exposure(scan, row));
+        let values = table(&Scan::rate_of);
         check_overlap(&values)?;
         check_distinct(&values)?;
 
-        let counts = screened.iter().all(|scan| scan.counts);
-        let (weights, stated) = if !counts && scans.iter().all(states_errors) {
+        let counts = screened.iter().all(|(_, counts)| *counts);
+        let (weights, stated) = if !counts && scans.iter().all(|scan| scan.stated_sigma().is_some()) {
             let sigma = |scan: &Scan, row: usize| scan.sigma.as_ref().map_or(f64::NAN, |sigma| sigma[row].max(0.0));
-            pool(&table(&|scan, row| (sigma(scan, row) / exposure(scan, row)).powi(2)))
+            pool(&table(&|scan, row| (sigma(scan, row) / scan.exposure_of(row)).powi(2)))
         } else {
-            let weights = table(&|scan, row| exposure(scan, row) / scan.gain.as_ref().map_or(1.0, |gain| gain[row]));
+            let weights = table(&|scan, row| scan.exposure_of(row) / scan.gain_of(row));
             (weights, if counts { Stated::Counts } else { Stated::Nothing })
         };
-        Ok(Self { values, weights, stated, excluded: screened.into_iter().map(|scan| scan.excluded).collect() })
+        Ok(Self { values, weights, stated, excluded: screened.into_iter().map(|(rows, _)| rows.excluded).collect() })
     }
 
     pub fn holds_counts(&self) -> bool {
         matches!(self.stated, Stated::Counts)
     }
-}
-
-struct Screened {
-    usable: Vec<bool>,
-    excluded: Excluded,
-    counts: bool,
-}
-
-impl Screened {
-    fn new(scan: &Scan) -> Self {
-        SCREEN
-    }
-}
-
-fn states_errors(scan: &Scan) -> bool {
-    scan.sigma.as_ref().is_some_and(|sigma| sigma.iter().any(|&sigma| sigma > 0.0))
 }
 
 /// Splits stated variances into a weight for each scan and a variance for each point.
@@ -100,9 +88,6 @@ fn pool(variances: &Table) -> (Table, Stated) {
 }
 
 fn check_overlap(values: &Table) -> Result<()> {
-    if let Some(scan) = (0..values.scans()).find(|&scan| values.of(scan).all(f64::is_nan)) {
-        return Err(Error::invalid("scans", format!("every row of scan {scan} is missing or masked; leave it out")));
-    }
     let shared = (0..values.points()).filter(|&point| values.present(point).count() > 1).count();
     if shared < FEWEST_POINTS {
         let detail = format!(

@@ -3,6 +3,7 @@
 use super::merge::Merge;
 use super::table::median;
 use super::verdict::Verdict;
+use crate::noise::rounded;
 
 /// The most scans or places that one sentence names.
 const MOST_NAMED: usize = 6;
@@ -99,10 +100,4 @@ fn list(mut items: Vec<String>) -> Option<String> {
 
 fn join(sentences: impl IntoIterator<Item = Option<String>>) -> String {
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
-}
-
-/// To two significant figures, or to a whole number if that is finer.
-fn rounded(value: f64) -> String {
-    let decimals = if value == 0.0 { 0 } else { (1.0 - value.abs().log10().floor()).clamp(0.0, 12.0) as usize };
-    format!("{value:.decimals$}")
 }
