@@ -6,6 +6,7 @@ use utoipa::openapi::{RefOr, Schema};
 use crate::analysis::Job;
 use crate::analysis::batch::Batch;
 use crate::analysis::denoise::Denoise;
+use crate::analysis::repeats::Repeats;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::report::{self, Format, Output, Report};
@@ -63,8 +64,11 @@ impl Task {
     }
 }
 
-pub static JOBS: &[Kind] =
-    &[Kind::of::<Denoise>(Files::Each { suffix: "denoised" }), Kind::of::<Batch>(Files::Each { suffix: "batch" })];
+pub static JOBS: &[Kind] = &[
+    Kind::of::<Denoise>(Files::Each { suffix: "denoised" }),
+    Kind::of::<Batch>(Files::Each { suffix: "batch" }),
+    Kind::of::<Repeats>(Files::Together),
+];
 
 fn prepare<J: Job<Reply: Report>>(mut fields: Fields, format: Format) -> Result<Task> {
     if !J::Reply::FORMATS.contains(&format) {

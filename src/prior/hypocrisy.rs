@@ -175,8 +175,16 @@ impl Rule {
             d.iter_mut().for_each(|d| *d *= inverse);
             change.extend(others.iter().map(|there| there.read(logs) - own));
         }
-        let ratio = zip_map([&change], #[inline(always)] |[change]| exp(change));
-        let bell = zip_map([&d], #[inline(always)] |[d]| exp((exponent * d * d / 2.0).min(100.0)));
+        let ratio = zip_map(
+            [&change],
+            #[inline(always)]
+            |[change]| exp(change),
+        );
+        let bell = zip_map(
+            [&d],
+            #[inline(always)]
+            |[d]| exp((exponent * d * d / 2.0).min(100.0)),
+        );
         (0..d.len()).map(move |pair| {
             let (d, ratio, bell) = (d[pair], ratio[pair], bell[pair]);
             let inverse = 1.0 / (slope * d + (bell - 1.0));

@@ -3,6 +3,7 @@
 mod curve;
 mod denoise;
 mod json;
+mod repeats;
 mod table;
 
 use std::ops::Range;

@@ -3,15 +3,14 @@
 use quietbeam::analysis::Job;
 use quietbeam::analysis::denoise::Denoise;
 use quietbeam::analysis::repeats::{Repeats, RepeatsReply};
-use quietbeam::error::Code;
+use quietbeam::error::{Code, Result};
 use quietbeam::progress::Progress;
 use quietbeam::random::Stream;
-use quietbeam::report::Format;
-use quietbeam::request::{Fields, Input, Part};
+use quietbeam::request::Fields;
 use quietbeam::scan::Scan;
 use serde_json::{Value, json};
 
-use crate::support::job::{input, numbers, output, post, run};
+use crate::support::job::{input, numbers, post, run};
 use crate::support::signals::{counts, line, mean, noisy, pattern, rms, rng};
 
 fn repeats(request: Value) -> RepeatsReply {
@@ -180,31 +179,28 @@ fn ties_share_their_rank() {
     assert_eq!([row(0), row(1), row(3)], [[1.5, 1.5, 3.0], [3.0, 2.0, 1.0], [2.5, 1.0, 2.5]]);
 }
 
-/// The reply to one text file for each scan.
-fn from_files(scans: &[(Vec<f64>, Vec<f64>)]) -> quietbeam::error::Result<Value> {
-    let part = |(x, y): &(Vec<f64>, Vec<f64>)| {
-        let text: String = x.iter().zip(y).map(|(x, y)| format!("{x} {y}\n")).collect();
-        Part { name: None, bytes: text.into_bytes().into() }
-    };
-    let input = Input { parts: scans.iter().map(part).collect(), options: Vec::new() };
-    Ok(serde_json::from_slice(&output("repeats", &input, Format::Json)?.bytes).unwrap())
+/// The reply to three scans that each have columns of their own, as stored ones do.
+fn from_datasets(scans: &[Scan; 3]) -> Result<RepeatsReply> {
+    let mut fields = Fields::parse(&input("{}", "datasets=0,1,2"))?;
+    scans.iter().enumerate().for_each(|(id, scan)| fields.supply(id.to_string(), scan.clone()));
+    fields.read_all(Repeats::read)?.run(&Progress::default())
 }
 
 #[test]
 fn grids_may_run_either_way_and_differ_by_a_tenth_of_a_step() {
     let rng = &mut rng(9);
     let (x, truth) = pattern(300, 100.0, rng);
-    let mut scans: Vec<_> = counted(&truth, 3, rng).into_iter().map(|y| (x.clone(), y)).collect();
-    scans[2].1[20] += 5000.0;
-    let (plain, step) = (from_files(&scans).unwrap(), x[1] - x[0]);
-    scans[2].0.reverse();
-    scans[2].1.reverse();
-    scans[1].0.iter_mut().for_each(|x| *x += 0.08 * step);
-    let turned = from_files(&scans).unwrap();
-    assert_eq!(plain["merged"], turned["merged"]);
-    assert_eq!((&plain["spikes"], &turned["spikes"]), (&json!([[2, 20]]), &json!([[2, 279]])));
-    scans[1].0.iter_mut().for_each(|x| *x += 0.08 * step);
-    assert!(from_files(&scans).unwrap_err().detail.contains("tenth of a step"));
+    let mut scans = [(); 3].map(|()| Scan { x: x.clone().into(), y: counts(&truth, rng).into(), ..Scan::default() });
+    scans[2].y[20] += 5000.0;
+    let (plain, step) = (from_datasets(&scans).unwrap(), x[1] - x[0]);
+    scans[2].x.reverse();
+    scans[2].y.reverse();
+    scans[1].x.iter_mut().for_each(|x| *x += 0.08 * step);
+    let turned = from_datasets(&scans).unwrap();
+    assert_eq!((plain.merged.y, plain.merged.sigma), (turned.merged.y, turned.merged.sigma));
+    assert_eq!((plain.spikes, turned.spikes), (vec![[2, 20]], vec![[2, 279]]));
+    scans[1].x.iter_mut().for_each(|x| *x += 0.08 * step);
+    assert!(from_datasets(&scans).unwrap_err().detail.contains("tenth of a step"));
 }
 
 #[test]
@@ -223,12 +219,11 @@ fn the_order_of_the_rows_changes_nothing() {
 fn unequal_exposures_are_no_difference() {
     let rng = &mut rng(11);
     let (x, truth) = pattern(4000, 2.0, rng);
-    let mut fields = Fields::parse(&input("{}", "datasets=a,b,c")).unwrap();
-    for (id, exposure) in [("a", 1.0), ("b", 1.02), ("c", 6.0)] {
+    let scans = [1.0, 1.02, 6.0].map(|exposure| {
         let (y, exposure) = (counts(&times(&truth, exposure), rng).into(), Some(vec![exposure; 4000].into()));
-        fields.supply(id.to_owned(), Scan { x: x.clone().into(), y, exposure, ..Default::default() });
-    }
-    let reply = fields.read_all(Repeats::read).unwrap().run(&Progress::default()).unwrap();
+        Scan { x: x.clone().into(), y, exposure, ..Scan::default() }
+    });
+    let reply = from_datasets(&scans).unwrap();
     assert!(reply.exchangeable, "{}", reply.summary);
     assert!((error_in_sigmas(&reply, &truth, |level| level > 2.0) - 1.0).abs() < 0.1);
 }
@@ -239,7 +234,8 @@ fn the_merged_scan_is_ready_to_denoise() {
     let (x, truth) = pattern(2000, 3.0, rng);
     let merged = repeats(json!({"x": x, "scans": counted(&truth, 6, rng)})).merged;
     let reply = run::<Denoise>(serde_json::to_value(merged).unwrap()).unwrap();
-    let covered = (0..2000).map(|row| f64::from((reply.curve.lower[row]..reply.curve.upper[row]).contains(&truth[row])));
+    let covered =
+        (0..2000).map(|row| f64::from((reply.curve.lower[row]..reply.curve.upper[row]).contains(&truth[row])));
     assert!(mean(covered) > 0.88 && reply.record.warnings.is_empty(), "{:?}", reply.record.warnings);
 }
 

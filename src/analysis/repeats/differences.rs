@@ -69,7 +69,8 @@ impl Local {
 fn scores(residuals: &Table, width: usize) -> Vec<(Range<usize>, f64)> {
     let (scans, step) = (residuals.scans(), width / 2);
     let count = (residuals.points() / step).saturating_sub(1);
-    let window = |index: usize| index * step..if index + 1 == count { residuals.points() } else { index * step + width };
+    let window =
+        |index: usize| index * step..if index + 1 == count { residuals.points() } else { index * step + width };
     let sums = Table::build(scans, count, |index, sums| {
         let root = (window(index).len() as f64).sqrt();
         sums.iter_mut().zip(residuals.sums(window(index))).for_each(|(slot, sum)| *slot = sum / root);

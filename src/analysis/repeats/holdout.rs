@@ -99,7 +99,10 @@ fn smooth_ratio(held: &Sum, rest: &Sum) -> Result<Vec<f64>> {
     let total = |sum: &Sum| sum.counts.iter().filter(|counts| !counts.is_nan()).sum::<f64>();
     let fewer = total(held).min(total(rest));
     if fewer == 0.0 {
-        return Err(Error::invalid("holdout", "one side of the hold-out test has no counts; split the scans elsewhere"));
+        return Err(Error::invalid(
+            "holdout",
+            "one side of the hold-out test has no counts; split the scans elsewhere",
+        ));
     }
     let terms = ((fewer / COUNTS_PER_TERM) as usize).min(points / 8).clamp(1, TERMS);
     let chebyshev = |point: usize| {

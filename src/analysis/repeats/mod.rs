@@ -15,7 +15,7 @@ mod summary;
 mod table;
 mod verdict;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
@@ -62,7 +62,7 @@ pub struct RepeatsOptions {
     seed: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RepeatsExtra {
     Ranks,
@@ -99,7 +99,8 @@ impl Job for Repeats {
         let (grid, provenance) = (&self.grid, self.provenance());
         let stack = Stack::new(&self.scans, grid)?;
         if self.options.holdout.is_some() && !stack.holds_counts() {
-            let detail = "the hold-out test needs counts, and these scans are not; send the raw counts, or omit holdout";
+            let detail =
+                "the hold-out test needs counts, and these scans are not; send the raw counts, or omit holdout";
             return Err(Error::invalid("holdout", detail));
         }
         let ranks = ranks::rank(&stack.values);
@@ -113,7 +114,8 @@ impl Job for Repeats {
         let listed = |image: &RankImage| image.ranks.iter().map(|ranks| grid.to_rows(ranks.iter().copied())).collect();
         let (y, sigma) = (grid.to_rows(merge.level.iter().copied()), grid.to_rows(merge.sigma()));
         let comparison = summary::comparison(&verdict, &merge);
-        let warnings = Vec::from_iter((!verdict.exchangeable()).then(|| Warning::new(Caveat::ScansDiffer, &comparison)));
+        let warnings =
+            Vec::from_iter((!verdict.exchangeable()).then(|| Warning::new(Caveat::ScansDiffer, &comparison)));
         Ok(RepeatsReply {
             summary: format!("{comparison} {}", summary::noise(&verdict, &merge)).trim_end().to_owned(),
             exchangeable: verdict.exchangeable(),
