@@ -1,0 +1,125 @@
+//! The labels, units and title in the text above a table.
+
+use std::collections::VecDeque;
+
+use super::cells::{BLANKS, Splitter};
+use super::layout::{MAX_LINE_BYTES, is_comment};
+use crate::error::Result;
+use crate::formats::labels::{Kind, counts_rows, kind};
+use crate::formats::syntax::{lines, number, strip_prefix_caseless};
+use crate::formats::table::{Column, check_complete};
+
+/// How far above the rows their labels may stand. Further up, a sentence could pass for them.
+const LINES_SEARCHED: usize = 4;
+const UNITS: &[&str] = &[
+    "", "-", "1", "deg", "degree", "degrees", "°", "rad", "counts", "cts", "cps", "a.u.", "arb.", "ev", "kev", "mev",
+    "nm", "mm", "um", "µm", "å", "s", "ms", "us", "ns", "k", "v", "%", "hz", "cm-1", "1/cm", "1/nm", "1/a", "1/å",
+];
+
+pub fn label(columns: &mut [Column], header: &str, separator: u8) -> Result<()> {
+    if let Some((labels, declared)) = fit2d(header).filter(|_| separator == BLANKS && columns.len() == 2) {
+        columns.iter_mut().zip(labels).for_each(|(column, label)| label.trim().clone_into(&mut column.label));
+        return check_complete(columns[0].values.len(), declared);
+    }
+    let candidates: Vec<Option<Vec<String>>> =
+        nearest_lines(header).iter().enumerate().map(|(i, line)| labels_in(line, i == 0, columns, separator)).collect();
+    let (labels, units) = match candidates.as_slice() {
+        [Some(units), Some(labels), ..] if units.iter().all(|unit| is_unit(unit)) => (Some(labels), &units[..]),
+        _ => (candidates.iter().flatten().rev().max_by_key(|labels| recognised(labels)), &[][..]),
+    };
+    for (column, label) in columns.iter_mut().zip(labels.into_iter().flatten()) {
+        column.label.clone_from(label);
+    }
+    for (column, unit) in columns.iter_mut().zip(units) {
+        column.unit = unit.trim_matches(['(', ')', '[', ']', '-']).to_owned();
+    }
+    Ok(())
+}
+
+pub fn title(header: &str) -> &str {
+    let in_line = |line| strip_prefix_caseless(bare(line), "title")?.trim_start().strip_prefix([':', '=']);
+    lines(header).find_map(in_line).unwrap_or_default()
+}
+
+/// Fit2D's header is a file name, the two labels and the number of points.
+fn fit2d(header: &str) -> Option<([&str; 2], usize)> {
+    let [_, x, y, count] = lines(header).take(5).collect::<Vec<_>>()[..] else { return None };
+    Some(([x, y], count.trim().parse().ok()?)).filter(|_| !is_comment(x))
+}
+
+/// The last lines that say anything, the nearest to the rows first.
+fn nearest_lines(header: &str) -> VecDeque<&str> {
+    let mut nearest = VecDeque::new();
+    let says_something = |line: &&str| line.len() <= MAX_LINE_BYTES && line.contains(char::is_alphanumeric);
+    for line in lines(header).filter(says_something) {
+        nearest.push_front(line);
+        nearest.truncate(LINES_SEARCHED);
+    }
+    nearest
+}
+
+/// A line without its comment marks.
+fn bare(line: &str) -> &str {
+    line.strip_prefix("#L ").unwrap_or(line).trim_start_matches(['#', '!', '%', '/', '*', '\'', ' '])
+}
+
+/// A label for each column, if the line can be split into as many.
+fn labels_in(line: &str, is_nearest: bool, columns: &[Column], separator: u8) -> Option<Vec<String>> {
+    let width = columns.len();
+    let text = bare(line);
+    let text =
+        text.split_once(':').filter(|(key, _)| key.to_lowercase().contains("column")).map_or(text, |pair| pair.1);
+    // Right above the rows and parted as they are, even numbers are labels: temperatures, for one.
+    let is_certain = is_nearest && separator != BLANKS && !is_comment(line);
+    let splits = [separator, b'\t', b',', b';', b'|'].into_iter().filter(|&byte| byte != BLANKS);
+    let splits = splits.map(|byte| Splitter::new(byte).cells(text));
+    let by_wide_gaps = text.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).map(String::from).collect();
+    let mut all = splits.chain([by_wide_gaps, join_units(Splitter::new(BLANKS).cells(text))]).enumerate();
+    all.find_map(|(attempt, mut labels)| {
+        let is_own_split = attempt == 0 && separator != BLANKS;
+        if is_own_split && labels.len() > 1 {
+            let unused = columns.iter().rev().take_while(|column| !column.has_numbers()).count();
+            let spare = labels.iter().skip(width).all(String::is_empty);
+            if spare && labels.len() + unused >= width {
+                labels.resize(width, String::new());
+            }
+        } else {
+            labels.retain(|label| !label.is_empty());
+        }
+        // R leaves the column of row numbers without a label.
+        if labels.len() + 1 == width && width > 2 && recognised(&labels) > 1 && counts_rows(&columns[0].values) {
+            labels.insert(0, String::new());
+        }
+        let is_plausible = (is_certain && is_own_split) || looks_like_labels(&labels, is_nearest);
+        (labels.len() == width && is_plausible).then_some(labels)
+    })
+}
+
+/// Joins each unit in brackets, or after a slash, to the word before it.
+fn join_units(words: Vec<String>) -> Vec<String> {
+    let mut labels: Vec<String> = Vec::new();
+    let mut is_open = false;
+    for word in words {
+        let continues = is_open || word.starts_with(['(', '[', '/']);
+        is_open = word == "/" || ((is_open || word.contains(['(', '['])) && !word.contains([')', ']']));
+        match labels.last_mut() {
+            Some(label) if continues => label.extend([" ", &word]),
+            _ => labels.push(word),
+        }
+    }
+    labels
+}
+
+fn looks_like_labels(labels: &[String], is_nearest: bool) -> bool {
+    let words = labels.iter().filter(|label| number(label).is_none()).count();
+    let is_setting = labels.iter().any(|label| label.contains('=') || label.ends_with(':'));
+    !is_setting && 2 * words > labels.len() && (is_nearest || recognised(labels) > 0)
+}
+
+fn recognised(labels: &[String]) -> usize {
+    labels.iter().filter(|label| kind(label) != Kind::Other).count()
+}
+
+fn is_unit(cell: &str) -> bool {
+    cell.starts_with(['(', '[']) || UNITS.contains(&cell.to_lowercase().as_str())
+}
