@@ -6,6 +6,7 @@ use utoipa::openapi::{RefOr, Schema};
 use crate::analysis::Job;
 use crate::analysis::batch::Batch;
 use crate::analysis::denoise::Denoise;
+use crate::analysis::inspect::Inspect;
 use crate::analysis::repeats::Repeats;
 use crate::error::Result;
 use crate::progress::Progress;
@@ -68,6 +69,7 @@ pub static JOBS: &[Kind] = &[
     Kind::of::<Denoise>(Files::Each { suffix: "denoised" }),
     Kind::of::<Batch>(Files::Each { suffix: "batch" }),
     Kind::of::<Repeats>(Files::Together),
+    Kind::of::<Inspect>(Files::Each { suffix: "inspected" }),
 ];
 
 fn prepare<J: Job<Reply: Report>>(mut fields: Fields, format: Format) -> Result<Task> {

@@ -2,6 +2,7 @@
 
 mod curve;
 mod denoise;
+mod inspect;
 mod json;
 mod repeats;
 mod table;
