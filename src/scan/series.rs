@@ -30,6 +30,14 @@ impl Places {
             Some(places) => places[row].map(|(point, share)| (point as usize, share)),
         }
     }
+
+    /// How many rows were merged into each of the series' `points`.
+    pub fn rows_at_each_point(&self, points: usize) -> Vec<f64> {
+        let Some(places) = &self.0 else { return vec![1.0; points] };
+        let mut rows = vec![0.0; points];
+        places.iter().flatten().for_each(|&(point, _)| rows[point as usize] += 1.0);
+        rows
+    }
 }
 
 impl Merged {

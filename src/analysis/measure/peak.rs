@@ -1,0 +1,114 @@
+//! Reading a peak off a curve, once its place and base are known.
+
+use std::ops::Range;
+
+use super::reply::{Peak, Segment};
+use super::window::{Window, average, crossing, integral, summit};
+use crate::posterior::Estimate;
+
+pub const ESTIMATES: [&str; 6] = ["position", "top", "centroid", "height", "fwhm", "area"];
+
+/// How much of a peak the window shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shown {
+    /// Neither its base nor both sides of its chord.
+    Top,
+    /// Its base on one side, and not its half height on the other.
+    OneFlank,
+    /// Both flanks, but its base on neither side.
+    Cap,
+    /// Both flanks, and its base on one side.
+    OneFoot,
+    Whole,
+}
+
+/// Where a peak is read, in the points of its window.
+#[derive(Clone, Debug)]
+pub struct PeakGauge {
+    /// −1 for a dip.
+    pub sign: f64,
+    pub top: usize,
+    /// The base is the line through the curve's averages here. It is level if they are the same points.
+    pub feet: [Range<usize>; 2],
+    /// The points from one foot to the other.
+    pub span: Range<usize>,
+    pub shown: Shown,
+    pub overlapped: bool,
+}
+
+impl PeakGauge {
+    /// The base beneath a curve, as a function of x.
+    pub fn base(&self, x: &[f64], curve: &[f64]) -> impl Fn(f64) -> f64 + use<> {
+        let [(x0, y0), (x1, y1)] = self.feet.each_ref().map(|foot| (average(x, foot), average(curve, foot)));
+        let slope = if x1 > x0 { (y1 - y0) / (x1 - x0) } else { 0.0 };
+        move |x| y0 + slope * (x - x0)
+    }
+
+    /// A curve's height above its base, at each point.
+    pub fn above<'a>(&self, x: &'a [f64], curve: &'a [f64]) -> impl Fn(usize) -> f64 + use<'a> {
+        let (base, sign) = (self.base(x, curve), self.sign);
+        move |point| sign * (curve[point] - base(x[point]))
+    }
+
+    /// Where the curve falls to half height, on each side where it does.
+    pub fn crossings(&self, x: &[f64], above: impl Fn(usize) -> f64) -> [Option<f64>; 2] {
+        let half = above(self.top) / 2.0;
+        [self.span.start, self.span.end - 1].map(|end| crossing(x, self.top, end, |point| above(point) - half))
+    }
+
+    fn chord(&self, x: &[f64], above: impl Fn(usize) -> f64) -> [f64; 2] {
+        let [left, right] = self.crossings(x, above);
+        [left.unwrap_or(x[self.span.start]), right.unwrap_or(x[self.span.end - 1])]
+    }
+
+    /// The estimates, NaN where the window does not show them.
+    ///
+    /// A draw's own highest point is biased upward, so every curve's height is read at the mean's top.
+    pub fn read(&self, x: &[f64], curve: &[f64]) -> [f64; 6] {
+        let above = self.above(x, curve);
+        let [left, right] = self.chord(x, &above);
+        let area = integral(x, self.span.clone(), &above);
+        let moment = integral(x, self.span.clone(), |point| above(point) * (x[point] - x[self.top]));
+        let centroid = (x[self.top] + moment / area).max(x[self.span.start]).min(x[self.span.end - 1]);
+        let within = |end: f64| self.span.start + x[self.span.clone()].partition_point(|&x| x < end);
+        let cap = within(left).min(self.top)..within(right).max(self.top + 1);
+        let if_shown = |shown: bool, value: f64| if shown { value } else { f64::NAN };
+        [
+            if_shown(self.shown >= Shown::Cap, (left + right) / 2.0),
+            summit(cap, |point| x[point], &above),
+            if_shown(self.shown == Shown::Whole, centroid),
+            if_shown(self.shown == Shown::OneFlank || self.shown >= Shown::OneFoot, self.sign * above(self.top)),
+            if_shown(self.shown >= Shown::OneFoot, right - left),
+            if_shown(self.shown == Shown::Whole, self.sign * area),
+        ]
+    }
+
+    /// The sd that each estimate has because the rows are far apart. The draws do not show it, and counting does not
+    /// lower it. The factors fit Gaussian and Lorentzian peaks that are one to four steps wide.
+    pub fn coarseness(&self, window: &Window) -> [f64; 6] {
+        let above = self.above(window.x, window.mean);
+        let ([left, right], height) = (self.chord(window.x, &above), above(self.top));
+        let fwhm = right - left;
+        let coarse = |x: f64| (window.step_at(x) / fwhm).min(1.0).powi(3);
+        let (flanks, top) = (coarse(left).max(coarse(right)), coarse(window.x[self.top]));
+        let both = flanks.max(top);
+        [
+            0.15 * flanks * fwhm,
+            0.2 * top * fwhm,
+            0.15 * both * fwhm,
+            0.4 * top * height,
+            0.4 * both * fwhm,
+            0.2 * both * height * fwhm,
+        ]
+    }
+
+    pub fn describe(&self, window: &Window, estimates: [Option<Estimate>; 6]) -> Peak {
+        let Window { x, mean, .. } = *window;
+        let [position, top, centroid, height, fwhm, area] = estimates;
+        let (base, above) = (self.base(x, mean), self.above(x, mean));
+        let segment = |ends: [f64; 2], lift: f64| Segment { x: ends, y: ends.map(|end| base(end) + lift) };
+        let chord = position.map(|_| segment(self.chord(x, &above), self.sign * above(self.top) / 2.0));
+        let base = segment([x[self.span.start], x[self.span.end - 1]], 0.0);
+        Peak { position, top, centroid, height, fwhm, area, overlapped: self.overlapped, base, chord }
+    }
+}
