@@ -36,7 +36,7 @@ impl Access {
             return Ok(Some(Self::with_keys(&keys)));
         }
         let local = Self::Local { hosts: settings.allow_host.clone(), origins: settings.allow_origin.clone() };
-        Ok(settings.listen.ip().to_canonical().is_loopback().then_some(local))
+        Ok(settings.address.listen.ip().to_canonical().is_loopback().then_some(local))
     }
 
     pub fn with_keys(keys: &[String]) -> Self {

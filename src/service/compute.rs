@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
+use super::system;
 use crate::error::{Code, Error, Result};
 use crate::progress::Progress;
 
@@ -15,18 +16,32 @@ pub const QUICK: f64 = 0.05;
 /// Likewise for medium work, which a person waits for, and which must not queue behind fits that take minutes.
 const MEDIUM: f64 = 2.0;
 
+/// How far the system's scheduler favours other work, from 0 to 19. At 10, a thread gets a tenth of a contested core.
+const LONG_NICENESS: i32 = 0;
+const STORED_NICENESS: i32 = 10;
+
 pub struct Compute {
     quick: Lane,
     medium: Lane,
     long: Lane,
+    /// For stored jobs, whatever their cost.
+    pub stored: Lane,
 }
 
 impl Compute {
     pub fn new(threads: usize, queue: usize) -> Result<Self> {
-        let lane = |name| Lane::new(name, threads, queue);
-        let quick = lane("quick");
-        let quick = Lane { standing: Some(quick.start_threads(threads)?), ..quick };
-        Ok(Self { quick, medium: lane("medium"), long: lane("long") })
+        let quick = Lane::new("quick", threads, queue, 0);
+        Ok(Self {
+            quick: Lane { standing: Some(quick.start_threads(threads)?), ..quick },
+            medium: Lane::new("medium", threads, queue, 0),
+            long: Lane::new("long", threads, queue, LONG_NICENESS),
+            // The worker claims no more jobs than there are threads, but cancelled ones may still be stopping.
+            stored: Lane::new("stored", threads, threads, STORED_NICENESS),
+        })
+    }
+
+    pub fn lanes(&self) -> [&Lane; 4] {
+        [&self.quick, &self.medium, &self.long, &self.stored]
     }
 
     /// Runs work that takes about `cost` seconds of one core. Dropping the future cancels it.
@@ -46,8 +61,10 @@ impl Compute {
 
 /// Runs as many pieces of work at once as there are threads, and lets a bounded number wait.
 pub struct Lane {
-    name: &'static str,
-    threads: usize,
+    pub name: &'static str,
+    pub threads: usize,
+    queue: usize,
+    niceness: i32,
     /// A permit for each piece of work that runs.
     turns: Arc<Semaphore>,
     /// A permit for each that runs or waits.
@@ -58,9 +75,17 @@ pub struct Lane {
 }
 
 impl Lane {
-    fn new(name: &'static str, threads: usize, queue: usize) -> Self {
+    fn new(name: &'static str, threads: usize, queue: usize, niceness: i32) -> Self {
         let permits = |count| Arc::new(Semaphore::new(count));
-        Self { name, threads, turns: permits(threads), places: permits(threads + queue), standing: None }
+        Self {
+            name,
+            threads,
+            queue,
+            niceness,
+            turns: permits(threads),
+            places: permits(threads + queue),
+            standing: None,
+        }
     }
 
     /// Dropping the future cancels `progress`.
@@ -90,6 +115,10 @@ impl Lane {
         self.threads - self.turns.available_permits()
     }
 
+    pub fn waiting(&self) -> usize {
+        (self.threads + self.queue - self.places.available_permits()).saturating_sub(self.running())
+    }
+
     async fn admit(&self) -> Result<[OwnedSemaphorePermit; 2]> {
         let full = || Error::new(Code::Busy, "the queue is full; try again shortly, or send `Prefer: respond-async`");
         let place = self.places.clone().try_acquire_owned().map_err(|_| full())?;
@@ -98,8 +127,9 @@ impl Lane {
     }
 
     fn start_threads(&self, threads: usize) -> Result<ThreadPool> {
-        let name = self.name;
+        let Self { name, niceness, .. } = *self;
         let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(move |i| format!("{name}-{i}"));
+        let builder = builder.start_handler(move |_| system::lower_thread_priority(niceness));
         builder.build().map_err(|cause| Error::new(Code::Busy, format!("no thread could be started: {cause}")))
     }
 }

@@ -1,5 +1,6 @@
 //! Accepting connections, and closing them.
 
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{sleep, timeout};
 
-use super::Settings;
+use super::system;
 use crate::error::{Error, Result};
 
 /// How long a silence ends the reading of a refused body.
@@ -21,43 +22,52 @@ const LINGER: Duration = Duration::from_secs(2);
 /// The pause after the system has failed to accept, as it does when out of files.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
-pub struct Listener {
-    socket: TcpListener,
+pub struct Connections {
+    cap: usize,
     vacancies: Arc<Semaphore>,
     client_timeout: Duration,
 }
 
-impl Listener {
-    pub async fn bind(settings: &Settings) -> Result<Self> {
-        let address = settings.listen;
-        let unusable = |cause| {
-            Error::invalid("listen", format!("cannot listen on {address}: {cause}; choose another with --listen"))
-        };
-        let socket = TcpListener::bind(address).await.map_err(unusable)?;
-        tracing::info!("listening on http://{}", socket.local_addr().map_err(unusable)?);
-        let vacancies = Arc::new(Semaphore::new(settings.connections as usize));
-        Ok(Self { socket, vacancies, client_timeout: settings.client_timeout })
+pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
+    let unusable =
+        |cause| Error::invalid("listen", format!("cannot listen on {address}: {cause}; choose another with --listen"));
+    let socket = TcpListener::bind(address).await.map_err(unusable)?;
+    tracing::info!("listening on http://{}", socket.local_addr().map_err(unusable)?);
+    Ok(socket)
+}
+
+impl Connections {
+    pub fn new(cap: usize, client_timeout: Duration) -> Self {
+        Self { cap, vacancies: Arc::new(Semaphore::new(cap)), client_timeout }
+    }
+
+    pub fn open(&self) -> usize {
+        // Below the cap, one permit is held for the connection to come.
+        match self.vacancies.available_permits() {
+            0 => self.cap,
+            vacant => (self.cap - vacant).saturating_sub(1),
+        }
     }
 
     /// Serves until `stop`, and then until the requests in hand are answered.
-    pub async fn serve(self, router: Router, stop: impl Future<Output = ()>) {
+    pub async fn serve(&self, socket: TcpListener, router: Router, stop: impl Future<Output = ()>) {
         // A group of connections is told to close through a channel, which each holds until it has.
         let (in_hand, latecomers) = (watch::Sender::new(()), watch::Sender::new(()));
         tokio::select! {
-            () = self.accept(&router, &in_hand) => {}
+            () = self.accept(&socket, &router, &in_hand) => {}
             () = stop => {}
         }
         in_hand.send_replace(());
         // Probes and latecomers are told that the service is draining.
         tokio::select! {
-            () = self.accept(&router, &latecomers) => {}
+            () = self.accept(&socket, &router, &latecomers) => {}
             () = in_hand.closed() => {}
         }
     }
 
-    async fn accept(&self, router: &Router, group: &watch::Sender<()>) {
+    async fn accept(&self, socket: &TcpListener, router: &Router, group: &watch::Sender<()>) {
         while let Ok(vacancy) = self.vacancies.clone().acquire_owned().await {
-            match self.socket.accept().await {
+            match socket.accept().await {
                 Ok((stream, _)) => {
                     let conversation = converse(stream, router.clone(), group.subscribe(), self.client_timeout);
                     tokio::spawn(async move {
@@ -75,7 +85,7 @@ impl Listener {
 }
 
 async fn converse(mut stream: TcpStream, router: Router, closing: watch::Receiver<()>, client_timeout: Duration) {
-    stream.set_nodelay(true).ok();
+    stream.set_nodelay(true).and_then(|()| system::watch_peer(&stream, client_timeout)).ok();
     answer(&mut stream, router, closing, client_timeout).await;
     timeout(client_timeout, linger(stream)).await.ok();
 }

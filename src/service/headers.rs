@@ -7,8 +7,11 @@ use crate::report::Format;
 
 pub const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 pub const PREFER: HeaderName = HeaderName::from_static("prefer");
+pub const PREFERENCE_APPLIED: HeaderName = HeaderName::from_static("preference-applied");
 pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 pub const WARNINGS: HeaderName = HeaderName::from_static("quietbeam-warnings");
+
+pub const TOKEN_BYTES: usize = 255;
 
 /// A header's value; empty if it is absent or not ASCII.
 pub fn text(headers: &HeaderMap, name: impl AsHeaderName) -> &str {
@@ -20,6 +23,15 @@ fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = (&str, &
     let lines = headers.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
     let items = lines.flat_map(|line| line.split(',')).map(|item| item.split_once(';').unwrap_or((item, "")));
     items.map(|(value, parameters)| (value.trim(), parameters))
+}
+
+pub fn prefers_async(headers: &HeaderMap) -> bool {
+    items(headers, PREFER).any(|(preference, _)| preference.eq_ignore_ascii_case("respond-async"))
+}
+
+/// A header's value, if it is short and printable enough to be stored or logged.
+pub fn token(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    Some(text(headers, name)).filter(|value| (1..=TOKEN_BYTES).contains(&value.len()))
 }
 
 /// The one of `offered` that `Accept` ranks highest; JSON if it names none of them.

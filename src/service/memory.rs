@@ -25,6 +25,10 @@ impl Memory {
         Self { cap, held: Arc::default() }
     }
 
+    pub fn held(&self) -> usize {
+        self.held.load(Relaxed)
+    }
+
     pub fn buffer(&self, expected: usize) -> Result<Buffer> {
         self.check_size(expected)?;
         Ok(Buffer { bytes: Vec::with_capacity(expected.min(TRUSTED)), memory: self.clone() })

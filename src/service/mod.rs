@@ -1,65 +1,144 @@
 //! The HTTP service.
+//!
+//! A request passes from `connections` through `routes` to an `upload`, which becomes an `order`. That runs at once on
+//! a lane of `compute`, or goes to the `store`, from which a `worker` of any replica takes it.
 
 mod access;
 mod compute;
 mod connections;
 mod headers;
+mod lifecycle;
 mod memory;
+mod metrics;
 mod openapi;
+mod order;
 mod page;
 mod reply;
 mod routes;
 mod settings;
+mod store;
+mod system;
 mod upload;
+mod worker;
 
-use std::io::IsTerminal;
-use std::sync::Arc;
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, Ipv6Addr, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-pub use settings::{Settings, StoreSettings as KeySettings};
-use tokio::signal::unix::{SignalKind, signal};
+use serde::Serialize;
+pub use settings::StoreSettings as KeySettings;
+pub use settings::{Address, Settings, StoreSettings};
+use tokio::runtime::Builder;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+use utoipa::ToSchema;
 
 use self::access::Access;
 use self::compute::Compute;
-use self::connections::Listener;
+use self::connections::Connections;
 use self::memory::Memory;
+use self::metrics::Metrics;
+use self::store::Store;
 use crate::error::{Code, Error, Result};
 
-/// What the routes share.
-struct Service {
-    access: Access,
-    compute: Compute,
-    memory: Memory,
-    client_timeout: Duration,
-}
+/// The network threads only move bytes, so one keeps up with several that compute.
+const COMPUTE_THREADS_PER_NETWORK_THREAD: usize = 4;
+const PROBE_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Runs the service until it is told to stop.
 pub fn serve(settings: Settings) -> Result<()> {
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal()).init();
-    let system = |cause: std::io::Error| Error::new(Code::Internal, cause.to_string());
-    let access = Access::from_settings(&settings)?;
-    let service = Arc::new(Service {
-        access: access.ok_or_else(|| Error::invalid("listen", "beyond loopback a key is needed; give --api-key"))?,
-        compute: Compute::new(settings.threads(), settings.queue as usize)?,
-        memory: Memory::new((settings.body_memory as usize) << 20),
-        client_timeout: settings.client_timeout,
-    });
-    let threads = settings.threads().div_ceil(4);
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
-    runtime.map_err(system)?.block_on(async {
-        let mut terminate = signal(SignalKind::terminate()).map_err(system)?;
-        let stop = async move {
-            tokio::select! {
-                _ = terminate.recv() => {}
-                _ = tokio::signal::ctrl_c() => {}
-            }
-        };
-        let listener = Listener::bind(&settings).await?;
-        tokio::spawn(listener.serve(routes::router(service), stop)).await.map_err(|_| Error::panicked())
-    })
+    lifecycle::start_logging(settings.log_json);
+    system::raise_file_limit();
+    let threads = settings.threads().div_ceil(COMPUTE_THREADS_PER_NETWORK_THREAD);
+    let runtime = Builder::new_multi_thread().worker_threads(threads).thread_name("network").enable_all().build();
+    let runtime = runtime.map_err(system_error)?;
+    let outcome = runtime.block_on(lifecycle::run(&settings));
+    runtime.shutdown_background();
+    outcome
 }
 
 /// The key that the service made for itself.
-pub fn generated_key(_settings: KeySettings) -> Result<String> {
-    Err(Error::new(Code::NotFound, "the service has made no key"))
+pub fn generated_key(settings: StoreSettings) -> Result<String> {
+    let runtime = Builder::new_current_thread().enable_all().build().map_err(system_error)?;
+    let none = "the service has made no key here; it makes one when it first listens beyond loopback with no --api-key";
+    runtime.block_on(Store::existing_key(&settings))?.ok_or_else(|| Error::new(Code::NotFound, none))
+}
+
+/// Asks the service on this machine whether it is alive, for containers that have no curl.
+pub fn check_health(Address { mut listen }: Address) -> Result<()> {
+    if listen.ip().is_unspecified() {
+        listen.set_ip(if listen.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    let mut reply = String::new();
+    let asked = TcpStream::connect_timeout(&listen, PROBE_PATIENCE).and_then(|mut stream| {
+        stream.set_read_timeout(Some(PROBE_PATIENCE))?;
+        stream.write_all(format!("GET /healthz HTTP/1.1\r\nHost: {listen}\r\nConnection: close\r\n\r\n").as_bytes())?;
+        stream.read_to_string(&mut reply)
+    });
+    let cause = match asked {
+        Ok(_) if reply.starts_with("HTTP/1.1 200") => return Ok(()),
+        Ok(_) => format!("it answered {:?}", reply.lines().next().unwrap_or_default()),
+        Err(cause) => cause.to_string(),
+    };
+    Err(Error::new(Code::Unavailable, format!("no healthy service is at {listen}: {cause}")))
+}
+
+/// What the routes and the worker share.
+struct Service {
+    /// Unset until the generated key has been read from the store, if that is needed.
+    access: OnceLock<Access>,
+    compute: Compute,
+    connections: Connections,
+    memory: Memory,
+    metrics: Metrics,
+    store: Arc<Store>,
+    job_added: Notify,
+    started: AtomicBool,
+    stopping: CancellationToken,
+    client_timeout: Duration,
+    job_queue: i64,
+    log_requests: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Phase {
+    Starting,
+    Ready,
+    Draining,
+}
+
+impl Service {
+    fn new(settings: &Settings) -> Result<Self> {
+        Ok(Self {
+            access: Access::from_settings(settings)?.map_or_else(OnceLock::new, OnceLock::from),
+            compute: Compute::new(settings.threads(), settings.queue as usize)?,
+            connections: Connections::new(settings.connections as usize, settings.client_timeout),
+            memory: Memory::new((settings.body_memory as usize) << 20),
+            metrics: Metrics::default(),
+            store: Arc::new(Store::new(&settings.store)?),
+            job_added: Notify::new(),
+            started: AtomicBool::new(false),
+            stopping: CancellationToken::new(),
+            client_timeout: settings.client_timeout,
+            job_queue: settings.job_queue.into(),
+            log_requests: settings.log_requests,
+        })
+    }
+
+    fn phase(&self) -> Phase {
+        if self.stopping.is_cancelled() {
+            Phase::Draining
+        } else if self.started.load(Relaxed) && self.access.get().is_some() {
+            Phase::Ready
+        } else {
+            Phase::Starting
+        }
+    }
+}
+
+fn system_error(cause: std::io::Error) -> Error {
+    Error::new(Code::Internal, format!("the operating system refused: {cause}"))
 }

@@ -1,14 +1,18 @@
 //! Results and errors as HTTP responses.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::body::Body;
-use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use serde::Serialize;
 
 use super::headers::WARNINGS;
+use super::store::{Content, Store};
 use crate::error::{Error, Problem};
-use crate::report::Output;
+use crate::report::{Format, Output};
 
 pub const PROBLEM_TYPE: &str = "application/problem+json";
 
@@ -36,14 +40,13 @@ impl IntoResponse for Problem {
 impl IntoResponse for Output {
     fn into_response(self) -> Response {
         let warnings = warning_codes(&self);
-        result(self.format.media_type(), &warnings, self.bytes.into())
+        result(self.format, &warnings, self.bytes.into())
     }
 }
 
-/// A job's result, whether fresh or stored.
-pub fn result(media_type: &'static str, warning_codes: &str, body: Body) -> Response {
+fn result(format: Format, warning_codes: &str, body: Body) -> Response {
     let mut response = Response::new(body);
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(format.media_type()));
     if let Some(codes) = HeaderValue::from_str(warning_codes).ok().filter(|codes| !codes.is_empty()) {
         response.headers_mut().insert(WARNINGS, codes);
     }
@@ -53,12 +56,22 @@ pub fn result(media_type: &'static str, warning_codes: &str, body: Body) -> Resp
 /// Each code once, with commas between.
 pub fn warning_codes(output: &Output) -> String {
     let mut codes = Vec::new();
-    for warning in &output.warnings {
-        if let Ok(serde_json::Value::String(code)) = serde_json::to_value(warning.code)
-            && !codes.contains(&code)
-        {
+    for code in output.warnings.iter().map(|warning| name_of(warning.code)) {
+        if !codes.contains(&code) {
             codes.push(code);
         }
     }
     codes.join(", ")
+}
+
+/// The name that JSON gives a variant of a plain enum.
+pub fn name_of(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}
+
+/// A stored result or scan, sent as it is read. Its declared length lets the client see if it is cut short.
+pub fn stored(store: &Arc<Store>, content: Content, format: Format, warning_codes: &str) -> Response {
+    let mut response = result(format, warning_codes, Body::from_stream(store.read(content)));
+    response.headers_mut().insert(CONTENT_LENGTH, content.size.into());
+    response
 }

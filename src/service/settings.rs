@@ -11,9 +11,8 @@ use clap::builder::BoolishValueParser;
 /// The options of `quietbeam serve`. They hold secrets, so they are not `Debug`.
 #[derive(clap::Args)]
 pub struct Settings {
-    /// The address and port to listen on. Beyond loopback, a key is always needed
-    #[arg(long, env = "QUIETBEAM_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
-    pub listen: SocketAddr,
+    #[command(flatten)]
+    pub address: Address,
 
     #[command(flatten)]
     pub store: StoreSettings,
@@ -73,6 +72,14 @@ pub struct Settings {
     /// Log one JSON object a line
     #[arg(long, env = "QUIETBEAM_LOG_JSON", value_parser = BoolishValueParser::new())]
     pub log_json: bool,
+}
+
+/// Where the service listens.
+#[derive(clap::Args)]
+pub struct Address {
+    /// The address and port to listen on. Beyond loopback, a key is always needed
+    #[arg(long, env = "QUIETBEAM_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
+    pub listen: SocketAddr,
 }
 
 /// Where datasets, jobs and the generated key are kept.

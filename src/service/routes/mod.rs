@@ -1,44 +1,64 @@
-//! The routes, and what stands in front of them.
+//! The routes.
 
+mod datasets;
+mod extract;
+mod health;
+mod jobs;
+mod layers;
 mod run;
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Request, State};
+use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
-use axum::http::{Method, Uri};
-use axum::middleware::{Next, from_fn_with_state};
-use axum::response::Response;
+use axum::http::{HeaderValue, Method, Uri};
+use axum::middleware::from_fn_with_state;
+use axum::response::IntoResponse;
 use axum::routing::{get, post};
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::{Service, openapi, page};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error};
 use crate::jobs::JOBS;
 
-pub fn router(service: Arc<Service>) -> Router {
-    let mut router = Router::new();
+/// The routes that describe themselves. Those of the jobs are described from their table.
+pub fn described() -> OpenApiRouter<Arc<Service>> {
+    OpenApiRouter::default()
+        .routes(routes!(datasets::add, datasets::list))
+        .routes(routes!(datasets::get, datasets::delete))
+        .routes(routes!(jobs::list))
+        .routes(routes!(jobs::get, jobs::delete))
+        .routes(routes!(jobs::result))
+        .routes(routes!(jobs::cancel))
+        .routes(routes!(health::liveness))
+        .routes(routes!(health::readiness))
+        .routes(routes!(health::report))
+}
+
+pub fn router(service: Arc<Service>, origins: &[HeaderValue]) -> Router {
+    let mut router = Router::from(described());
     for kind in JOBS {
         let handler = move |State(service), upload| run::run(service, kind, upload);
         router = router.route(&format!("/v1/{}", kind.name), post(handler));
     }
     // The validator would send the specification's address to another site.
     let browser = SwaggerUi::new("/docs").config(Config::new(["../openapi.yaml"]).validator_url("none"));
-    router
-        .route("/healthz", get(async || "ok\n"))
+    router = router
         .route("/openapi.yaml", get(async || ([(CONTENT_TYPE, "application/yaml")], openapi::yaml())))
         .merge(browser)
         .merge(page::router())
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
-        .layer(from_fn_with_state(service.clone(), admit))
-        .with_state(service)
-}
-
-async fn admit(State(service): State<Arc<Service>>, request: Request, next: Next) -> Result<Response> {
-    service.access.check(request.uri().path(), request.headers())?;
-    Ok(next.run(request).await)
+        .layer(CatchPanicLayer::custom(|_| Error::panicked().into_response()))
+        .layer(from_fn_with_state(service.clone(), layers::admit));
+    if !origins.is_empty() {
+        router = router.layer(layers::cors(origins.to_vec()));
+    }
+    router.layer(from_fn_with_state(service.clone(), layers::observe)).with_state(service)
 }
 
 async fn no_route(uri: Uri) -> Error {
