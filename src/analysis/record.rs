@@ -56,8 +56,8 @@ pub struct Residuals {
 impl Residuals {
     /// `fit` and `noise_sd` are per unit exposure, and `noise_sd` is NaN in the rows left out.
     pub fn new(scan: &Scan, fit: &[f64], noise_sd: Vec<f64>) -> Self {
-        let rate = |row: usize| scan.y[row] / scan.exposure.as_ref().map_or(1.0, |exposure| exposure[row]);
-        let residuals = fit.iter().zip(&noise_sd).enumerate().map(|(row, (fit, sd))| (rate(row) - fit) / sd).collect();
+        let residuals =
+            fit.iter().zip(&noise_sd).enumerate().map(|(row, (fit, sd))| (scan.rate_of(row) - fit) / sd).collect();
         Self { noise_sd: noise_sd.into(), residuals }
     }
 }

@@ -1,6 +1,7 @@
 //! The default fit, in the caller's units: adaptive splines, with a band that allows for what they cannot know.
 
 use super::frame::{Frame, Moments};
+use super::mixture::Mixture;
 use super::splines::{LEAST_ROWS, Splines};
 use super::wiggles::{Independent, Part, Wiggles};
 use super::{Fit, few};
@@ -19,14 +20,22 @@ pub struct Adaptive {
     doubt: Option<Vec<f64>>,
     /// Absent if there are too few rows to smooth.
     splines: Option<Splines>,
+    /// Absent if the line model was not wanted, or the scan has no lines.
+    mixture: Option<Mixture>,
 }
 
 impl Adaptive {
-    pub fn new(series: &Series, noise: &Noise, progress: &Progress) -> Result<Self> {
+    pub fn new(series: &Series, noise: &Noise, with_lines: bool, progress: &Progress) -> Result<Self> {
         let frame = Frame::new(series, noise);
         let doubt = noise.doubt.as_ref().map(|doubt| zip_map([doubt], |[doubt]| doubt / frame.unit / frame.unit));
-        let splines = (frame.rows() >= LEAST_ROWS).then(|| Splines::fit(&frame, progress)).transpose()?;
-        Ok(Self { frame, doubt, splines })
+        let splines =
+            (frame.rows() >= LEAST_ROWS).then(|| Splines::fit(&frame, &progress.part(0.0, 0.4))).transpose()?;
+        // Where noise may be passing for signal, it would pass for lines too.
+        let mixture = match &splines {
+            Some(splines) if with_lines && doubt.is_none() => Mixture::fit(&frame, splines, &progress.part(0.4, 1.0))?,
+            _ => None,
+        };
+        Ok(Self { frame, doubt, splines, mixture })
     }
 
     /// The nearest positions inside the scan, in the frame.
@@ -48,9 +57,10 @@ impl Adaptive {
     }
 
     fn moments(&self, u: &[f64], reading: Reading) -> Moments {
-        let mut moments = match &self.splines {
-            Some(splines) => splines.moments(&self.frame, u, reading),
-            None => few::moments(&self.frame, u, reading),
+        let mut moments = match (&self.splines, &self.mixture) {
+            (Some(splines), Some(mixture)) => mixture.moments(&self.frame, splines, u, reading),
+            (Some(splines), None) => splines.moments(&self.frame, u, reading),
+            (None, _) => few::moments(&self.frame, u, reading),
         };
         if let Some(doubt) = &self.doubt {
             let doubt = match reading {
@@ -107,9 +117,18 @@ impl Adaptive {
 
     /// What the draws at `u` are made of, if they are to have this variance.
     fn parts(&self, u: &[f64], reading: Reading, variance: &[f64]) -> Vec<Part<'_>> {
-        match &self.splines {
-            Some(splines) => vec![(Box::new(splines.response(u, reading)), variance.to_vec())],
-            None => vec![(Box::new(Independent(u.len())), variance.to_vec())],
+        match (&self.splines, &self.mixture) {
+            (Some(splines), Some(mixture)) => {
+                let of_lines =
+                    zip_map([variance, &mixture.share(&self.frame, u)], |[variance, share]| share * variance);
+                let rest = zip_map([variance, &of_lines], |[variance, of_lines]| variance - of_lines);
+                vec![
+                    (Box::new(splines.response(u, reading)), rest),
+                    (Box::new(mixture.lines.response(u, reading)), of_lines),
+                ]
+            }
+            (Some(splines), None) => vec![(Box::new(splines.response(u, reading)), variance.to_vec())],
+            (None, _) => vec![(Box::new(Independent(u.len())), variance.to_vec())],
         }
     }
 }
@@ -128,7 +147,8 @@ impl Fit for Adaptive {
     }
 
     fn effective_dof(&self) -> f64 {
-        self.splines.as_ref().map_or(self.frame.rows() as f64, |splines| splines.effective_dof)
+        let of_splines = self.splines.as_ref().map_or(self.frame.rows() as f64, |splines| splines.effective_dof);
+        self.mixture.as_ref().map_or(of_splines, |mixture| mixture.effective_dof)
     }
 
     fn log_evidence(&self) -> f64 {

@@ -6,6 +6,7 @@ pub mod frame;
 pub mod gibbs;
 pub mod kernel;
 pub mod lines;
+mod mixture;
 pub mod roots;
 pub mod splines;
 mod wiggles;

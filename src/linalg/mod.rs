@@ -3,6 +3,7 @@
 pub mod band;
 pub mod dense;
 pub mod envelope;
+pub mod pack;
 pub mod peaks;
 pub mod sequence;
 pub mod simd;

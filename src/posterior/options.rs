@@ -47,6 +47,7 @@ pub enum Include {
     Residuals,
     Covariance,
     Lines,
+    Data,
 }
 
 impl PosteriorOptions {
@@ -74,6 +75,7 @@ impl PosteriorOptions {
             Include::Derivative | Include::Lines => CURVE * points,
             Include::Simultaneous => 2 * points,
             Include::Residuals => 2 * rows,
+            Include::Data => 3 * rows,
             Include::Covariance => points.saturating_mul(points),
         });
         extras.fold(self.samples.saturating_add(CURVE).saturating_mul(points), usize::saturating_add)

@@ -19,6 +19,15 @@ struct Sorted {
 impl Positions {
     /// The points are the distinct finite positions, rising.
     pub fn new(x: Vec<f64>) -> Self {
+        Self::sorted(x, true)
+    }
+
+    /// The same, but rows at one position stay separate points, in their own order.
+    pub fn unmerged(x: Vec<f64>) -> Self {
+        Self::sorted(x, false)
+    }
+
+    fn sorted(x: Vec<f64>, merge: bool) -> Self {
         if x.is_sorted_by(|a, b| a < b) && x.iter().all(|x| x.is_finite()) {
             return Self::by_row(x);
         }
@@ -26,7 +35,7 @@ impl Positions {
         rows.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
         let (mut points, mut point_of_row) = (Vec::new(), vec![None; x.len()]);
         for row in rows {
-            if points.last() != Some(&x[row]) {
+            if !merge || points.last() != Some(&x[row]) {
                 points.push(x[row]);
             }
             point_of_row[row] = Some(points.len() as u32 - 1);

@@ -1,1 +1,222 @@
-//! The shape that the lines of a pattern share.
+//! The shape that the lines of a pattern share, and its derivatives.
+//!
+//! It is a pseudo-Voigt whose Lorentzian share and asymmetry drift along the scan, with a correction to its
+//! shoulders, a shelf on its low side, and perhaps a Kα₂ twin.
+
+use std::f64::consts::LN_2;
+use std::ops::Range;
+
+use crate::linalg::pack::Pack;
+use crate::linalg::simd::exp;
+
+/// How many parameters the lines share.
+pub const SHARED: usize = 10;
+/// Where each starts among them. Those that drift have a coefficient for each of the first `drift` terms.
+const LORENTZIAN: usize = 0;
+const LEAN: usize = 2;
+const TWIN_HEIGHT: usize = 5;
+const TWIN_DISTANCE: usize = 6;
+const SHELF: usize = 7;
+const SHOULDERS: usize = 8;
+
+/// Each shared parameter's prior mean and sd.
+pub const SHAPE_PRIOR: [(f64, f64); SHARED] = [
+    (0.3, 0.3),
+    (0.0, 0.15),
+    (0.0, 0.3),
+    (0.0, 0.3),
+    (0.0, 0.3),
+    (0.5, 0.03),
+    (1.0, 0.15),
+    (0.0, 0.01),
+    (0.0, 0.1),
+    (0.0, 0.1),
+];
+
+/// The most that one side's width may differ from the line's, as a share of it.
+const MOST_LEAN: f64 = 0.7;
+
+/// The terms in which something drifts, at `along` from −1 to 1.
+pub fn drift(along: f64) -> [f64; 3] {
+    [1.0, along, along * along - 1.0 / 3.0]
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shape(pub [f64; SHARED]);
+
+impl Default for Shape {
+    fn default() -> Self {
+        Self(SHAPE_PRIOR.map(|(mean, _)| mean))
+    }
+}
+
+impl Shape {
+    /// The twin's height, over its line's.
+    pub fn twin_height(&self) -> f64 {
+        self.0[TWIN_HEIGHT]
+    }
+
+    /// The twin's distance, over the expected one.
+    pub fn twin_distance(&self) -> f64 {
+        self.0[TWIN_DISTANCE]
+    }
+
+    pub fn lorentzian(&self, along: f64) -> f64 {
+        self.0[LORENTZIAN] + self.0[LORENTZIAN + 1] * along
+    }
+
+    /// The high side is wider than the line by this share, and the low side narrower.
+    pub fn lean(&self, along: f64) -> f64 {
+        MOST_LEAN * drift(along).iter().zip(&self.0[LEAN..]).map(|(term, lean)| term * lean).sum::<f64>().tanh()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Line {
+    pub height: f64,
+    pub centre: f64,
+    pub log_width: f64,
+    /// Its place in the scan, from −1 to 1.
+    pub along: f64,
+    /// The expected distance to its twin, or 0.
+    pub split: f64,
+    /// In widths: where its tails have faded to nothing.
+    pub reach: f64,
+}
+
+impl Line {
+    /// In the middle of a scan, with no twin and no tails to speak of.
+    pub fn new(height: f64, centre: f64, width: f64) -> Self {
+        Self { height, centre, log_width: width.ln(), along: 0.0, split: 0.0, reach: 3.0 }
+    }
+
+    pub fn width(&self) -> f64 {
+        self.log_width.exp()
+    }
+}
+
+/// A line with the shape that it has at its place, ready to evaluate.
+#[derive(Clone, Copy)]
+pub struct Profile {
+    line: Line,
+    shape: Shape,
+    per_width: f64,
+    lorentzian: f64,
+    lean: f64,
+}
+
+/// A line's value, and its derivatives.
+#[derive(Default)]
+pub struct Sample {
+    pub value: Pack,
+    /// In its height, centre and ln width.
+    pub own: [Pack; 3],
+    pub shared: [Pack; SHARED],
+}
+
+impl Profile {
+    pub fn new(line: Line, shape: Shape) -> Self {
+        let (lorentzian, lean) = (shape.lorentzian(line.along), shape.lean(line.along));
+        Self { line, shape, per_width: (-line.log_width).exp(), lorentzian, lean }
+    }
+
+    /// Where it is not zero.
+    pub fn support(&self) -> Range<f64> {
+        let (reach, split) = (self.line.reach / self.per_width, self.line.split * self.shape.twin_distance());
+        self.line.centre + split.min(0.0) - reach..self.line.centre + split.max(0.0) + reach
+    }
+
+    #[inline(always)]
+    pub fn at(&self, u: Pack) -> Sample {
+        let mut sample = Sample::default();
+        self.add_copy(u - self.line.centre, 1.0, &mut sample);
+        if self.line.split != 0.0 {
+            let offset = u - (self.line.centre + self.line.split * self.shape.twin_distance());
+            let (value, by_centre) = self.add_copy(offset, self.shape.twin_height(), &mut sample);
+            sample.shared[TWIN_HEIGHT] = self.line.height * value;
+            sample.shared[TWIN_DISTANCE] = self.line.split * by_centre;
+        }
+        sample
+    }
+
+    /// Adds the line or its twin. Gives that one's shape at height 1, and its derivative in the centre.
+    ///
+    /// d is the distance from the centre in widths, and e the same after each side is stretched.
+    #[inline(always)]
+    fn add_copy(&self, offset: Pack, factor: f64, sample: &mut Sample) -> (Pack, Pack) {
+        let Self { line, shape: Shape(shape), lorentzian: share, lean, .. } = *self;
+        let (height, curb) = (factor * line.height, 1.0 / (line.reach * line.reach));
+        let d = offset * self.per_width;
+        let soften = 1.0 / (1.0 + 4.0 * d * d).map(f64::sqrt);
+        let side = 2.0 * d * soften;
+        let shrink = 1.0 / (1.0 + lean * side);
+        let e = d * shrink;
+        let square = e * e;
+        let fade = (1.0 - curb * d * d).map(
+            #[inline(always)]
+            |fade| if fade > 0.0 { fade } else { 0.0 },
+        );
+        let fading = fade.map(
+            #[inline(always)]
+            |fade| if fade > 0.0 { -2.0 * curb } else { 0.0 },
+        ) * d;
+        let lorentz = 1.0 / (1.0 + 4.0 * square);
+        let gauss = (-4.0 * LN_2 * square).map(
+            #[inline(always)]
+            |exponent| if exponent > -50.0 { exp(exponent) } else { 0.0 },
+        );
+        let step = 0.5 - side * (0.75 - 0.25 * side * side);
+
+        let (odd, even) = (shape[SHOULDERS], shape[SHOULDERS + 1]);
+        let core = (1.0 - share) + square * e * (odd + even * e);
+        let value = (share * lorentz + shape[SHELF] * step * fade) * fade + core * gauss;
+        let by_e = (square * (3.0 * odd + 4.0 * even * e) - 8.0 * LN_2 * e * core) * gauss
+            - 8.0 * share * e * lorentz * lorentz * fade;
+        let side_by_d = 2.0 * soften * soften * soften;
+        let by_d = by_e * (1.0 - lean * e * side_by_d) * shrink
+            + (share * lorentz + 2.0 * shape[SHELF] * step * fade) * fading
+            - 0.75 * shape[SHELF] * soften * soften * side_by_d * fade * fade;
+        let by_centre = -height * self.per_width * by_d;
+        let by_share = height * (lorentz * fade - gauss);
+        let by_lean = height * (lean * lean / MOST_LEAN - MOST_LEAN) * by_e * e * side * shrink;
+
+        sample.value += height * value;
+        sample.own[0] += factor * value;
+        sample.own[1] += by_centre;
+        sample.own[2] += -height * by_d * d;
+        let terms = drift(line.along);
+        sample.shared[LORENTZIAN] += by_share;
+        sample.shared[LORENTZIAN + 1] += terms[1] * by_share;
+        sample.shared[LEAN] += by_lean;
+        sample.shared[LEAN + 1] += terms[1] * by_lean;
+        sample.shared[LEAN + 2] += terms[2] * by_lean;
+        sample.shared[SHELF] += height * step * fade * fade;
+        sample.shared[SHOULDERS] += height * square * e * gauss;
+        sample.shared[SHOULDERS + 1] += height * square * square * gauss;
+        (value, by_centre)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_jacobian_matches_finite_differences() {
+        let line = Line { height: 3.0, centre: 1.0, log_width: 0.4, along: 0.6, split: 0.9, reach: 6.0 };
+        let shape = Shape([0.4, 0.1, 0.5, -0.2, 0.3, 0.45, 1.05, 0.02, 0.1, -0.2]);
+        let u = Pack([-12.0, -6.0, -0.7, 0.8, 1.3, 2.4, 4.0, 10.5]);
+        let moved = |parameter: usize, step: f64| {
+            let (mut line, mut shape) = (line, shape);
+            let mut all = vec![&mut line.height, &mut line.centre, &mut line.log_width];
+            all.extend(&mut shape.0);
+            *all[parameter] += step;
+            Profile::new(line, shape).at(u).value
+        };
+        let sample = Profile::new(line, shape).at(u);
+        for (parameter, &exact) in sample.own.iter().chain(&sample.shared).enumerate() {
+            let error = (moved(parameter, 1e-6) - moved(parameter, -1e-6)) / 2e-6 - exact;
+            assert!(error.map(f64::abs).sum() < 1e-6, "parameter {parameter}: {error:?}");
+        }
+    }
+}

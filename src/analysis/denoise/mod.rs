@@ -11,6 +11,7 @@ pub use prior::{PriorKind, PriorOptions};
 
 use super::{Job, Provenance, Record, Residuals};
 use crate::error::Result;
+use crate::fit::splines::LEAST_ROWS;
 use crate::limits;
 use crate::noise::{NoiseOptions, NoiseSummary, Observed};
 use crate::numbers::Numbers;
@@ -53,6 +54,9 @@ pub struct DenoiseReply {
     pub extras: Extras,
     #[serde(flatten)]
     pub residuals: Option<Residuals>,
+    /// With `data` in `include`: the scan as it was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Scan>,
     pub noise: NoiseSummary,
     /// The prior that was used, with fitted values filled in.
     pub prior: PriorOptions,
@@ -61,9 +65,6 @@ pub struct DenoiseReply {
     pub record: Record,
     #[serde(skip)]
     pub scan: Scan,
-    /// Whether the curve is at the scan's own rows.
-    #[serde(skip)]
-    pub on_rows: bool,
 }
 
 impl Denoise {
@@ -86,6 +87,7 @@ impl Job for Denoise {
     fn read(fields: &mut Fields) -> Result<Self> {
         let job = Self { posterior: fields.take()?, options: fields.take()?, scan: fields.scan()? };
         job.posterior.validate()?;
+        job.options.noise.validate()?;
         job.options.prior.validate(&job.posterior)?;
         limits::check_reply(job.reply_numbers())?;
         Ok(job)
@@ -121,20 +123,30 @@ impl Job for Denoise {
 
         let Observed { series, noise, excluded, mut warnings, .. } = observed;
         warnings.extend(fitted.warnings);
+        warnings.extend(few_points(series.x.len()));
         warnings.extend(extrapolation(points, &series.x));
         Ok(DenoiseReply {
             length_scale: positions.to_rows(fit.length_scale(points)),
             curve,
             extras,
             residuals: asked.includes(Include::Residuals).then_some(residuals),
+            data: asked.includes(Include::Data).then(|| scan.clone()),
             noise: noise.summary,
             prior: fitted.used,
             diagnostics,
             record: Record::new(&scan, provenance, excluded, warnings),
             scan,
-            on_rows,
         })
     }
+}
+
+fn few_points(points: usize) -> Option<Warning> {
+    (points < LEAST_ROWS).then(|| {
+        let message = format!(
+            "Smoothing needs {LEAST_ROWS} distinct positions, and the scan has {points}. The curve joins them."
+        );
+        Warning::new(Caveat::FewPoints, message)
+    })
 }
 
 fn extrapolation(points: &[f64], data: &[f64]) -> Option<Warning> {

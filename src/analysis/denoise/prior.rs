@@ -57,7 +57,8 @@ impl PriorOptions {
 
     pub fn fit(self, observed: &Observed, _asked: &PosteriorOptions, progress: &Progress) -> Result<Fitted> {
         let Observed { series, noise, .. } = observed;
-        let adaptive = |series: &Series, noise: &Noise| Adaptive::new(series, noise, progress);
+        let adaptive =
+            |series: &Series, noise: &Noise| Adaptive::new(series, noise, self.kind == PriorKind::Auto, progress);
         let fit: Box<dyn Fit> = match noise.summary.model {
             Model::Anscombe => Box::new(Rooted::new(series, noise, adaptive)?),
             _ => Box::new(adaptive(series, noise)?),

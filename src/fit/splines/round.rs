@@ -105,6 +105,17 @@ impl<const Q: usize> Spline<Q> {
         covariance
     }
 
+    /// The coefficients, less the share of each d that the prior decides.
+    pub fn effective_dof(&self) -> f64 {
+        let (covariance, Roughness { top, stiffness }) = (self.covariance(), &self.roughness);
+        let decided = top
+            .iter()
+            .zip(stiffness)
+            .enumerate()
+            .map(|(j, (top, stiffness))| stiffness * quadratic_form(&covariance.block(j), top));
+        self.coefficients.len() as f64 - decided.sum::<f64>()
+    }
+
     /// ln evidence less the ln likelihood of the fit, if the polynomial part may lie anywhere in `range`.
     pub fn log_occam_factor(&self, range: f64) -> f64 {
         let Roughness { top, stiffness } = &self.roughness;

@@ -1,0 +1,192 @@
+//! The rounds of a line fit. Each refits the background's length scale, solves, learns the widths, and adds or drops lines.
+
+use super::bins::Bins;
+use super::faint::Faint;
+use super::model::{Model, ORDER, sum_of};
+use super::search::{A_WIDTH, Candidate, search};
+use super::solve::{Problem, Solution};
+use super::start::Start;
+use super::widths::{Measured, WidthPrior, Widths};
+use crate::fit::splines::round::{Learning, Spline, Target};
+use crate::linalg::simd::zip_map;
+use crate::prior::line::{Line, Shape};
+
+/// In sd of its height: what a new line needs, and what an old one needs to stay.
+const ADD: f64 = 4.5;
+const DROP: f64 = 3.6;
+/// A line this far above the noise stays, however well its neighbours could stand in for it.
+const NEEDED: f64 = 12.0;
+/// The background's first ℓ, in usual widths. A suppler one eats the lines.
+const FIRST_LENGTH: f64 = 8.0;
+/// How much the background's ln ℓ may change over one ℓ.
+const TOLERANCE: f64 = 0.3;
+/// A tail is faded out where a Lorentzian would be this many sd of a width's noise high. The background takes the rest.
+const TAIL: f64 = 0.03;
+/// The least and the most reach, in widths.
+const REACH: (f64, f64) = (5.0, 20.0);
+/// What a degree of freedom must gain in χ², when two fits are compared.
+pub const DOF_COST: f64 = 3.0;
+
+/// What one round does.
+#[derive(Clone, Copy)]
+pub struct Round {
+    /// Newton steps on the background's ℓ, and the least ℓ afterwards in usual widths.
+    pub length_steps: usize,
+    pub least_length: f64,
+    /// The most steps of the solve.
+    pub steps: usize,
+    pub then: Then,
+}
+
+/// What follows a round's solve.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Then {
+    /// Learn the widths, then add and drop lines.
+    Revise,
+    /// Learn the widths.
+    Settle,
+    /// Learn the widths, then weigh the faint lines.
+    WeighFaint,
+    Stop,
+}
+
+pub struct Fitter {
+    pub start: Start,
+    pub bins: Bins,
+    pub weight: Vec<f64>,
+    pub faint: Faint,
+    model: Model,
+    widths: Widths,
+    /// The background's ln ℓ at each bin.
+    log_length: Vec<f64>,
+}
+
+/// The outcome of a round.
+pub struct Solved {
+    pub solution: Solution,
+    pub background: Spline<ORDER>,
+    /// At each bin, with the faint lines.
+    pub fit: Vec<f64>,
+    /// χ² and the cost of the freedom used, less the χ² of the splines' fit.
+    pub loss: f64,
+}
+
+impl Fitter {
+    pub fn new(start: Start, bins: Bins) -> Self {
+        let widths = start.widths;
+        let seeded =
+            start.seeds.iter().map(|seed| (Line::new(seed.height, seed.centre, seed.width), widths.prior(seed.along)));
+        let model = Model { lines: seeded.collect(), shape: Shape::default(), coefficients: Vec::new() };
+        let log_length = zip_map([&bins.along], |[along]| widths.usual(along) + FIRST_LENGTH.ln());
+        Self { weight: bins.weights(&bins.pilot), faint: Faint::default(), model, widths, log_length, start, bins }
+    }
+
+    /// Takes the weights of counts from this fit as well as the splines'.
+    pub fn reweigh(&mut self, fit: &[f64]) {
+        let sign = self.start.sign;
+        self.weight = self
+            .bins
+            .weights(&zip_map([fit, &self.bins.pilot], |[fit, pilot]| (sign * (sign * fit).max(0.0) + pilot) / 2.0));
+    }
+
+    /// None if the model has failed, or has no line left.
+    pub fn round(&mut self, round: Round) -> Option<Solved> {
+        self.place_lines();
+        let faint = self.faint.moments(&self.bins.u).mean;
+        let y = zip_map([&self.bins.y, &faint], |[y, faint]| y - faint);
+        let background = self.fit_background(&y, round);
+        let problem = Problem::new(&self.bins, &background, &y, &self.weight);
+        let solution = problem.solve(self.model.clone(), round.steps)?;
+        self.model = solution.at.model.clone();
+
+        let fit = zip_map([&solution.at.fit(&self.bins), &faint], |[fit, faint]| fit + faint);
+        let misfits = zip_map([&self.bins.y, &fit, &self.bins.pilot, &self.weight], |[y, fit, pilot, weight]| {
+            weight * ((y - fit).powi(2) - (y - pilot).powi(2))
+        });
+        let loss =
+            misfits.iter().sum::<f64>() + DOF_COST * (background.effective_dof() + 3.0 * self.model.lines.len() as f64);
+
+        if round.then != Then::Stop {
+            learn_widths(&mut self.model, &mut self.widths, &solution);
+        }
+        match round.then {
+            Then::Revise => {
+                let candidates = search(&problem, &solution, &self.widths, &self.start);
+                self.drop_lines(&solution);
+                self.add_lines(&candidates);
+            }
+            Then::WeighFaint => self.faint = Faint::weigh(&search(&problem, &solution, &self.widths, &self.start)),
+            Then::Settle | Then::Stop => {}
+        }
+        (!self.model.lines.is_empty()).then_some(Solved { solution, background, fit, loss })
+    }
+
+    /// Sets what a solve holds fixed about each line, and sorts them.
+    fn place_lines(&mut self) {
+        let bins = &self.bins;
+        for (line, _) in &mut self.model.lines {
+            (line.along, line.split) = (bins.at(&bins.along, line.centre), self.start.split(line.centre));
+            let density = |u: f64| bins.at(&self.weight, u) / bins.at(&bins.spacing, u);
+            let beside = [-1.0, 1.0].map(|side| density(line.centre + side * REACH.0 * line.width()));
+            let height = line.height * (beside[0].max(beside[1]) * line.width()).sqrt();
+            line.reach = (height / (4.0 * TAIL)).sqrt().clamp(REACH.0, REACH.1);
+        }
+        self.model.lines.sort_by(|a, b| a.0.centre.total_cmp(&b.0.centre));
+    }
+
+    /// One round of the spline on what the lines leave of `y`.
+    fn fit_background(&mut self, y: &[f64], round: Round) -> Spline<ORDER> {
+        let Bins { u, spacing, along, .. } = &self.bins;
+        let z = zip_map([y, &sum_of(&self.model.profiles(), u)], |[y, lines]| y - lines);
+        let learning = Learning { tolerance: TOLERANCE, steps: round.length_steps };
+        let background =
+            Spline::fit(Target { u, spacing, z: &z, weight: &self.weight }, &mut self.log_length, learning);
+        let least = round.least_length.ln();
+        self.log_length = zip_map([&self.log_length, along], |[log, along]| log.max(self.widths.usual(along) + least));
+        self.model.coefficients.clone_from(&background.coefficients);
+        background
+    }
+
+    /// Drops each weak line that is the weakest in its neighbourhood, and any that has left the scan.
+    fn drop_lines(&mut self, solution: &Solution) {
+        let (lines, index) = (&self.model.lines, &solution.at.layout.line_index);
+        let strength = |k: usize| lines[k].0.height / solution.covariance[(index[k], index[k])].sqrt();
+        let stays = |&k: &usize| {
+            let (line, u) = (lines[k].0, &self.bins.u);
+            let near = |other: &usize| (lines[*other].0.centre - line.centre).abs() < 1.5 * line.width();
+            let mut neighbours = (0..k).rev().take_while(near).chain((k + 1..lines.len()).take_while(near));
+            let inside = (line.centre - line.centre.clamp(u[0], u[u.len() - 1])).abs() < 3.0 * line.width();
+            let needed = line.height * solution.precision[index[k]].sqrt() > NEEDED;
+            inside && (strength(k) > DROP || needed || neighbours.any(|other| strength(other) < strength(k)))
+        };
+        self.model.lines = (0..lines.len()).filter(stays).map(|k| lines[k]).collect();
+    }
+
+    /// Adds each strong candidate that is the best within two widths.
+    fn add_lines(&mut self, candidates: &[Candidate]) {
+        for (k, candidate) in candidates
+            .iter()
+            .enumerate()
+            .filter(|(_, candidate)| candidate.pull > 0.0 && candidate.pull.powi(2) > ADD * ADD * candidate.free)
+        {
+            let rivals = &candidates[k.saturating_sub(2 * A_WIDTH)..candidates.len().min(k + 2 * A_WIDTH + 1)];
+            if rivals.iter().all(|rival| rival.score() <= candidate.score()) {
+                // Beside another line the linear estimate overshoots.
+                let height = candidate.pull / candidate.free.max(candidate.fixed / 3.0);
+                let prior = self.widths.prior(self.bins.at(&self.bins.along, candidate.template.centre));
+                self.model.lines.push((Line::new(height, candidate.template.centre, candidate.template.width), prior));
+            }
+        }
+    }
+}
+
+fn learn_widths(model: &mut Model, widths: &mut Widths, solution: &Solution) {
+    let posterior = |(&(line, prior), &index): (&(Line, WidthPrior), &usize)| {
+        let variance = solution.covariance[(index + 2, index + 2)];
+        (Measured { along: line.along, log_width: line.log_width, variance }, prior)
+    };
+    let posteriors: Vec<_> = model.lines.iter().zip(&solution.at.layout.line_index).map(posterior).collect();
+    for ((_, old), new) in model.lines.iter_mut().zip(widths.learn(&posteriors)) {
+        *old = new;
+    }
+}

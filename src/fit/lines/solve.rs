@@ -1,0 +1,202 @@
+//! Levenberg-Marquardt on the lines, their shape and the background together, and the Laplace approximation at its end.
+
+use rayon::prelude::*;
+
+use super::bins::Bins;
+use super::model::{Model, ORDER};
+use super::tiles::{Layout, Patch, SplineRow};
+use crate::fit::splines::round::Spline;
+use crate::linalg::envelope::{Cholesky, Envelope};
+use crate::linalg::pack::{Pack, packed, unpacked};
+use crate::prior::line::{Line, SHAPE_PRIOR};
+use crate::prior::spline;
+
+/// A step that lowers χ² by less than this, or by less than this share for each line, is the last.
+const SETTLED: (f64, f64) = (0.5, 0.05);
+const FIRST_DAMPING: f64 = 1e-3;
+/// The most that one step changes a ln width, and a centre in widths.
+const LONGEST_STEP: (f64, f64) = (0.4, 0.5);
+/// No line gets wider than its prior's mean by more than this, in ln width.
+const WIDEST: f64 = 2.5;
+/// With more parameters than this on one tile, the lines are too crowded to mean anything, and too costly.
+const MOST_COLUMNS: usize = 400;
+/// The fewest tiles that are worth a thread.
+pub const TILES_A_TASK: usize = 48;
+
+/// What one round holds fixed.
+pub struct Problem<'a> {
+    pub bins: &'a Bins,
+    pub background: &'a Spline<ORDER>,
+    pub splines: Vec<SplineRow>,
+    pub weight: &'a [f64],
+    /// For each tile: u, the data and the weights, which are 0 in the padding.
+    pub packs: Vec<[Vec<Pack>; 3]>,
+}
+
+/// The model, linearised.
+pub struct Linearised {
+    pub model: Model,
+    pub layout: Layout,
+    pub patches: Vec<Patch>,
+    /// For each tile.
+    pub residuals: Vec<Vec<Pack>>,
+    /// −2 ln posterior.
+    cost: f64,
+}
+
+/// The posterior about the best model found.
+pub struct Solution {
+    pub at: Linearised,
+    pub factor: Cholesky,
+    /// Within any two adjacent tiles.
+    pub covariance: Envelope,
+    /// Each parameter's precision, were all the others known.
+    pub precision: Vec<f64>,
+    /// What one more step would be.
+    pub remaining: Vec<f64>,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(bins: &'a Bins, background: &'a Spline<ORDER>, y: &[f64], weight: &'a [f64]) -> Self {
+        let pack = |tile: &std::ops::Range<usize>| {
+            let columns = [(&bins.u[..], bins.u[tile.end - 1]), (y, 0.0), (weight, 0.0)];
+            columns.map(|(column, filler)| packed(&column[tile.clone()], filler))
+        };
+        let splines = background.basis.design(&bins.u, spline::Reading::Value);
+        Self { bins, background, splines, weight, packs: bins.tiles.iter().map(pack).collect() }
+    }
+
+    /// None if the problem has no solution that can be trusted.
+    pub fn solve(&self, model: Model, steps: usize) -> Option<Solution> {
+        let mut best = self.linearise(model)?;
+        let (mut equations, mut damping) = (self.normal_equations(&best), FIRST_DAMPING);
+        for _ in 0..steps {
+            let trial =
+                step(&best.layout, &equations, damping).and_then(|(_, step)| self.linearise(self.moved(&best, &step)));
+            let Some(trial) = trial.filter(|trial| trial.cost < best.cost) else {
+                damping = 10.0 * damping + 0.02;
+                continue;
+            };
+            let settled = best.cost - trial.cost < SETTLED.0 + SETTLED.1 * best.model.lines.len() as f64;
+            (equations, damping) = (self.normal_equations(&trial), damping / 8.0);
+            best = trial;
+            if settled {
+                break;
+            }
+        }
+        let (factor, remaining) = step(&best.layout, &equations, 1e-9)?;
+        let precision = (0..remaining.len()).map(|index| equations.0[(index, index)]).collect();
+        Some(Solution { at: best, covariance: factor.selected_inverse(), factor, precision, remaining })
+    }
+
+    fn linearise(&self, model: Model) -> Option<Linearised> {
+        let layout = Layout::new(&self.bins.cuts, self.background.basis.knots(), model.profiles());
+        if layout.tiles.iter().any(|tile| tile.columns.len() > MOST_COLUMNS) {
+            return None;
+        }
+        let tiles = layout.tiles.par_iter().zip(&self.packs).zip(&self.bins.tiles).with_min_len(TILES_A_TASK);
+        let (patches, residuals): (Vec<_>, Vec<Vec<Pack>>) = tiles
+            .map(|((tile, [u, y, _]), bins)| {
+                let patch = layout.patch(tile, u, &self.splines[bins.clone()], &model.coefficients);
+                let residual = y.iter().zip(&patch.value).map(|(&y, &value)| y - value).collect();
+                (patch, residual)
+            })
+            .unzip();
+        let misfit = |(residual, [_, _, weight]): (&Vec<Pack>, &[Vec<Pack>; 3])| {
+            residual
+                .iter()
+                .zip(weight)
+                .fold(Pack::default(), |sum, (&residual, &weight)| sum + weight * residual * residual)
+                .sum()
+        };
+        let mut cost: f64 = residuals.iter().zip(&self.packs).map(misfit).sum();
+        self.each_prior(&model, &layout, |_, _, offset, precision| cost += precision * offset * offset);
+        cost.is_finite().then_some(Linearised { model, layout, patches, residuals, cost })
+    }
+
+    /// Visits the prior's terms. Each is precision × offset², where the offset has this gradient in these parameters.
+    fn each_prior(&self, model: &Model, layout: &Layout, mut visit: impl FnMut(&[usize], &[f64], f64, f64)) {
+        let roughness = &self.background.roughness;
+        for (interval, (top, &stiffness)) in roughness.top.iter().zip(&roughness.stiffness).enumerate() {
+            visit(
+                &layout.spline_index[interval..][..ORDER],
+                top,
+                spline::dot(top, &model.coefficients[interval..]),
+                stiffness,
+            );
+        }
+        for ((line, width), &index) in model.lines.iter().zip(&layout.line_index) {
+            visit(&[index + 2], &[1.0], line.log_width - width.mean, 1.0 / width.variance);
+        }
+        for (k, (value, (mean, sd))) in model.shape.0.iter().zip(SHAPE_PRIOR).enumerate() {
+            visit(&[layout.border + k], &[1.0], value - mean, 1.0 / (sd * sd));
+        }
+    }
+
+    /// The cost's curvature and downhill gradient, both halved.
+    fn normal_equations(&self, at: &Linearised) -> (Envelope, Vec<f64>) {
+        let Linearised { model, layout, patches, residuals, .. } = at;
+        let tiles = patches.par_iter().zip(residuals).zip(&self.packs).with_min_len(TILES_A_TASK);
+        let sums: Vec<Vec<f64>> = tiles
+            .map(|((patch, residual), [_, _, weight])| patch.jacobian.normal_equations(weight, residual))
+            .collect();
+        let (mut matrix, mut gradient) = (layout.matrix(1), vec![0.0; layout.size()]);
+        for (tile, sums) in layout.tiles.iter().zip(&sums) {
+            let mut rest = &sums[..];
+            for (count, &row) in (1..).zip(&tile.columns) {
+                for (&column, sum) in tile.columns[..count].iter().zip(rest) {
+                    matrix[(row, column)] += sum;
+                }
+                gradient[row] += rest[count];
+                rest = &rest[count + 1..];
+            }
+        }
+        self.each_prior(model, layout, |indices, slopes, offset, precision| {
+            matrix.add_outer(precision, indices, slopes);
+            indices.iter().zip(slopes).for_each(|(&index, slope)| gradient[index] -= precision * offset * slope);
+        });
+        // Heights and centres have no prior to pull them, only enough precision to be determined.
+        for ((line, _), &index) in model.lines.iter().zip(&layout.line_index) {
+            matrix[(index, index)] += 0.01 / (line.height.powi(2) + 1.0 / self.bins.at(self.weight, line.centre));
+            matrix[(index + 1, index + 1)] += (-2.0 * line.log_width).exp();
+        }
+        (matrix, gradient)
+    }
+
+    fn moved(&self, from: &Linearised, step: &[f64]) -> Model {
+        let (mut model, layout) = (from.model.clone(), &from.layout);
+        model.coefficients.iter_mut().zip(&layout.spline_index).for_each(|(value, &index)| *value += step[index]);
+        model.shape.0.iter_mut().zip(&step[layout.border..]).for_each(|(value, step)| *value += step);
+        for ((line, prior), &index) in model.lines.iter_mut().zip(&layout.line_index) {
+            let (shift, narrowest) =
+                (LONGEST_STEP.1 * line.width(), self.bins.at(&self.bins.row_spacing, line.centre).ln());
+            *line = Line {
+                height: (line.height + step[index]).max(line.height / 20.0),
+                centre: line.centre + step[index + 1].max(-shift).min(shift),
+                log_width: (line.log_width + step[index + 2].clamp(-LONGEST_STEP.0, LONGEST_STEP.0))
+                    .min(prior.mean + WIDEST)
+                    .max(narrowest),
+                ..*line
+            };
+        }
+        model
+    }
+}
+
+/// The damped factor and the step that it gives. The background is linear, and needs no damping.
+fn step(layout: &Layout, (matrix, gradient): &(Envelope, Vec<f64>), damping: f64) -> Option<(Cholesky, Vec<f64>)> {
+    let mut matrix = matrix.clone();
+    for index in layout.line_index.iter().flat_map(|&index| index..index + 3).chain(layout.border..layout.size()) {
+        matrix[(index, index)] *= 1.0 + damping;
+    }
+    let (factor, mut step) = (matrix.cholesky()?, gradient.clone());
+    factor.solve(&mut step);
+    Some((factor, step))
+}
+
+impl Linearised {
+    /// The model at each bin.
+    pub fn fit(&self, bins: &Bins) -> Vec<f64> {
+        self.patches.iter().zip(&bins.tiles).flat_map(|(patch, tile)| unpacked(&patch.value, tile.len())).collect()
+    }
+}

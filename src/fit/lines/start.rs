@@ -1,0 +1,170 @@
+//! What the splines' fit says about the lines: which way they point, where they are, and whether they may have twins.
+
+use super::bins::along;
+use super::widths::{Measured, Widths};
+use crate::fit::frame::{Frame, Moments};
+use crate::linalg::peaks::peaks;
+use crate::linalg::sequence::{interpolate, interpolate_at};
+use crate::linalg::simd::zip_map;
+
+/// A peak of the splines starts a line if its prominence is this many of their sd.
+const SEED: f64 = 4.0;
+/// The model is tried if some peak has this many.
+const CLEAR: f64 = 6.0;
+/// A peak this much wider than usual, in ln width, is left to the background.
+const BROAD: f64 = 1.5;
+/// The usual width must be this many rows at least, and at most this share of the scan.
+const USABLE_WIDTHS: (f64, f64) = (1.8, 0.04);
+/// (λ₂ − λ₁) / λ₁ of copper, whose prior also covers cobalt, and of molybdenum.
+const TUBES: [f64; 2] = [0.00248, 0.00604];
+/// A twin is not looked for if it would be closer than this many widths to every clear peak.
+const LEAST_SPLIT: f64 = 0.2;
+/// The points at which the running median is taken, and how many of them it spans.
+const BASELINE: (usize, usize) = (128, 33);
+
+#[derive(Clone, Copy)]
+pub struct Seed {
+    pub height: f64,
+    pub centre: f64,
+    pub width: f64,
+    pub along: f64,
+    /// Its prominence, in the splines' sd.
+    pub score: f64,
+}
+
+/// The distance from a Kα₁ line to its Kα₂ twin, if x is 2θ in degrees.
+#[derive(Clone, Copy)]
+pub struct Tube {
+    spread: f64,
+    origin: f64,
+    step: f64,
+}
+
+impl Tube {
+    pub fn split(&self, u: f64) -> f64 {
+        let theta = ((self.origin + self.step * u) / 2.0).clamp(0.0, 88.0).to_radians();
+        2.0 * self.spread * theta.tan().to_degrees() / self.step
+    }
+}
+
+#[derive(Clone)]
+pub struct Start {
+    /// 1 for peaks and −1 for dips.
+    pub sign: f64,
+    pub seeds: Vec<Seed>,
+    pub widths: Widths,
+    pub tube: Option<Tube>,
+}
+
+impl Start {
+    /// The starts worth trying: none if the scan shows no line, else one without twins and any with them.
+    ///
+    /// With `insist`, lines of any width are tried.
+    pub fn all(frame: &Frame, pilot: &Moments, insist: bool) -> Vec<Self> {
+        let sign = skew_sign(frame, &pilot.mean);
+        let curve = zip_map([&pilot.mean], |[mean]| sign * mean);
+        let seeds = seeds(frame, &curve, &pilot.variance);
+        if !seeds.iter().any(|seed| seed.score > CLEAR) {
+            return Vec::new();
+        }
+        let could_be_angles =
+            sign > 0.0 && frame.origin > 0.0 && (20.0..175.0).contains(&(frame.origin + frame.step * frame.span()));
+        let tubes = TUBES.map(|spread| Tube { spread, origin: frame.origin, step: frame.step });
+        let tubes = tubes.into_iter().filter(|tube| could_be_angles && may_have_twins(tube, &seeds, &frame.u, &curve));
+        let starts = [None].into_iter().chain(tubes.map(Some)).map(|tube| Self::new(sign, &seeds, tube));
+        starts.filter(|start| !start.seeds.is_empty() && (insist || start.has_usable_widths(frame))).collect()
+    }
+
+    fn new(sign: f64, peaks: &[Seed], tube: Option<Tube>) -> Self {
+        let split = |seed: &Seed| tube.map_or(0.0, |tube| tube.split(seed.centre));
+        let is_twin = |index: usize| {
+            let (seed, reach) = (&peaks[index], 1.5 * split(&peaks[index]) + 1.0);
+            let mut before = peaks[..index].iter().rev().take_while(|line| seed.centre - line.centre < reach);
+            before.any(|line| {
+                (seed.centre - line.centre - split(line)).abs() < 0.35 * split(line) + 0.5
+                    && seed.height < 0.8 * line.height
+            })
+        };
+        // A twin that is not resolved widens its line.
+        let single = |seed: Seed| {
+            let (split, square) = (split(&seed), seed.width * seed.width);
+            Seed {
+                width: if split < seed.width {
+                    (square - 1.5 * split * split).max(0.3 * square).sqrt()
+                } else {
+                    seed.width
+                },
+                ..seed
+            }
+        };
+        let mut seeds: Vec<Seed> = (0..peaks.len())
+            .filter(|&index| tube.is_none() || !is_twin(index))
+            .map(|index| single(peaks[index]))
+            .collect();
+        let measured = |seed: &Seed| Measured {
+            along: seed.along,
+            log_width: seed.width.ln(),
+            variance: (2.0 / seed.score).powi(2),
+        };
+        let widths = Widths::through(&seeds.iter().map(measured).collect::<Vec<_>>());
+        seeds.retain(|seed| seed.width.ln() < widths.usual(seed.along) + BROAD);
+        Self { sign, seeds, widths, tube }
+    }
+
+    fn has_usable_widths(&self, frame: &Frame) -> bool {
+        let rows = self.widths.usual(0.0).exp() / frame.spacing[frame.rows() / 2];
+        (USABLE_WIDTHS.0..USABLE_WIDTHS.1 * frame.rows() as f64).contains(&rows)
+    }
+
+    pub fn split(&self, u: f64) -> f64 {
+        self.tube.map_or(0.0, |tube| tube.split(u))
+    }
+}
+
+fn seeds(frame: &Frame, curve: &[f64], variance: &[f64]) -> Vec<Seed> {
+    let clear = peaks(curve).into_iter().filter(|peak| peak.prominence > SEED * variance[peak.top].sqrt());
+    clear
+        .map(|peak| {
+            let [left, right] = peak.chord(&frame.u, curve, curve[peak.top] - peak.prominence / 2.0);
+            Seed {
+                height: peak.prominence,
+                centre: frame.u[peak.top],
+                width: (right - left).max(frame.spacing[peak.top]),
+                along: along(peak.top, frame.rows()),
+                score: peak.prominence / variance[peak.top].sqrt(),
+            }
+        })
+        .collect()
+}
+
+/// Whether the curve is high enough, where the clear peaks' twins would be, to hold them.
+fn may_have_twins(tube: &Tube, seeds: &[Seed], u: &[f64], curve: &[f64]) -> bool {
+    let (mut possible, mut impossible) = (0.0, 0.0);
+    for seed in seeds.iter().filter(|seed| seed.score > CLEAR && tube.split(seed.centre) > LEAST_SPLIT * seed.width) {
+        let at = |distance: f64| interpolate_at(u, curve, seed.centre + distance * tube.split(seed.centre));
+        let there = [0.85, 0.92, 1.0, 1.08].map(at).into_iter().fold(f64::MIN, f64::max);
+        if at(0.0) - there < 0.75 * seed.height {
+            possible += seed.score;
+        } else if at(-1.0) < at(0.0) {
+            impossible += seed.score;
+        }
+    }
+    possible > 2.0 * impossible
+}
+
+/// The sign of the curve's skew about its running median.
+fn skew_sign(frame: &Frame, curve: &[f64]) -> f64 {
+    let (nodes, span) = BASELINE;
+    let rows: Vec<usize> = (0..nodes).map(|node| node * (curve.len() - 1) / (nodes - 1)).collect();
+    let mut window = Vec::with_capacity(span);
+    let medians: Vec<f64> = (0..nodes)
+        .map(|node| {
+            window.clear();
+            window.extend((node..node + span).map(|other| curve[rows[other.saturating_sub(span / 2).min(nodes - 1)]]));
+            *window.select_nth_unstable_by(span / 2, f64::total_cmp).1
+        })
+        .collect();
+    let baseline = interpolate(&rows.iter().map(|&row| frame.u[row]).collect::<Vec<_>>(), &medians, &frame.u);
+    let skew: f64 = zip_map([curve, &baseline], |[value, baseline]| (value - baseline).powi(3)).iter().sum();
+    if skew < 0.0 { -1.0 } else { 1.0 }
+}
