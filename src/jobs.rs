@@ -1,7 +1,7 @@
 //! The table of jobs, from which the routes, the subcommands and the queue are all made.
 
-use utoipa::ToSchema;
 use utoipa::openapi::{RefOr, Schema};
+use utoipa::{PartialSchema, ToSchema};
 
 use crate::analysis::Job;
 use crate::analysis::batch::Batch;
@@ -10,7 +10,7 @@ use crate::analysis::inspect::Inspect;
 use crate::analysis::repeats::Repeats;
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::report::{self, Format, Output, Report};
+use crate::report::{self, Format, Output, PlotOptions, Report};
 use crate::request::Fields;
 
 /// A job with its types erased.
@@ -18,6 +18,8 @@ pub struct Kind {
     pub name: &'static str,
     /// The forms that its reply can take.
     pub formats: &'static [Format],
+    /// The one that the command line gives by default.
+    pub printed: Format,
     /// Reads and validates a request. Fails on any field that is left over.
     pub prepare: fn(Fields, Format) -> Result<Task>,
     pub schemas: fn() -> Schemas,
@@ -31,11 +33,20 @@ pub enum Files {
     Each { suffix: &'static str },
     /// They make one request.
     Together,
+    /// As `Each`, but options alone can make a request.
+    Optional { suffix: &'static str },
 }
 
 impl Kind {
     pub const fn of<J: Job<Reply: Report>>(files: Files) -> Self {
-        Self { name: J::NAME, formats: J::Reply::FORMATS, prepare: prepare::<J>, schemas: schemas::<J>, files }
+        Self {
+            name: J::NAME,
+            formats: J::Reply::FORMATS,
+            printed: J::Reply::PRINTED,
+            prepare: prepare::<J>,
+            schemas: schemas::<J>,
+            files,
+        }
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -77,16 +88,32 @@ fn prepare<J: Job<Reply: Report>>(mut fields: Fields, format: Format) -> Result<
         return Err(report::not_offered(format, J::Reply::FORMATS));
     }
     J::Reply::ask(&mut fields, format);
+    let plot = if has_plot::<J>() { PlotOptions::read(&mut fields)? } else { PlotOptions::default() };
     let job = fields.read_all(J::read)?;
-    Ok(Task { cost: job.cost(), work: Box::new(move |progress| job.run(progress)?.output(format)) })
+    Ok(Task { cost: job.cost(), work: Box::new(move |progress| job.run(progress)?.output(format, &plot)) })
 }
 
-fn schemas<J: Job>() -> Schemas {
+fn has_plot<J: Job<Reply: Report>>() -> bool {
+    J::Reply::FORMATS.contains(&Format::Svg)
+}
+
+fn schemas<J: Job<Reply: Report>>() -> Schemas {
     fn add<T: ToSchema>(components: &mut Vec<(String, RefOr<Schema>)>) -> String {
         components.push((T::name().into_owned(), T::schema()));
         T::schemas(components);
         T::name().into_owned()
     }
     let mut components = Vec::new();
-    Schemas { request: add::<J>(&mut components), reply: add::<J::Reply>(&mut components), components }
+    let (request, reply) = (add::<J>(&mut components), add::<J::Reply>(&mut components));
+    if has_plot::<J>() {
+        PlotOptions::schemas(&mut components);
+        match (&mut components[0].1, PlotOptions::schema()) {
+            (RefOr::T(Schema::AllOf(request)), plot) => request.items.push(plot),
+            (RefOr::T(Schema::Object(request)), RefOr::T(Schema::Object(plot))) => {
+                request.properties.extend(plot.properties)
+            }
+            _ => unreachable!("a request is a struct"),
+        }
+    }
+    Schemas { request, reply, components }
 }

@@ -29,9 +29,13 @@ pub fn read(path: &Path) -> Result<Part> {
     Ok(Part { name: Some(path.display().to_string()), bytes: bytes.into() })
 }
 
+pub fn make_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path)
+        .map_err(|error| failure(format_args!("the folder {} cannot be made", path.display()), error))
+}
+
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(path, bytes));
-    written.map_err(|error| failure(format_args!("{} cannot be written", path.display()), error))
+    fs::write(path, bytes).map_err(|error| failure(format_args!("{} cannot be written", path.display()), error))
 }
 
 /// A file's name without its extension, unless that is a number, as in `scan.017`.

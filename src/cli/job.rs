@@ -26,20 +26,21 @@ const BAR_STEPS: u64 = 1000;
 
 pub fn command(kind: &Kind, words: &[OsString]) -> Command {
     let manual = Manual::new((kind.schemas)());
-    let default = if kind.formats.contains(&Format::Csv) { Format::Csv } else { Format::Json };
     let formats = PossibleValuesParser::new(kind.formats.iter().map(|format| format.name()));
     let saved_as = match kind.files {
-        Files::Each { suffix } => format!("NAME.{suffix}.FORMAT. Needed for several files, which run in parallel"),
+        Files::Each { suffix } | Files::Optional { suffix } => {
+            format!("NAME.{suffix}.FORMAT. Needed for several files, which run in parallel")
+        }
         Files::Together => format!("{}.FORMAT", kind.name),
     };
     Command::new(kind.name)
         .about(manual.about.lines().next().unwrap_or_default().trim_end_matches('.').to_owned())
-        .long_about(manual.about.clone())
         .after_help("Any option's value may be JSON. Lists take commas, and nested fields take dots.")
         .args([
             Arg::new("files")
                 .value_name("FILE")
-                .num_args(0..)
+                .num_args(1..)
+                .required(!matches!(kind.files, Files::Optional { .. }))
                 .value_parser(value_parser!(PathBuf))
                 .help("Data files or JSON requests; - is standard input"),
             Arg::new("out")
@@ -52,7 +53,7 @@ pub fn command(kind: &Kind, words: &[OsString]) -> Command {
                 .long("format")
                 .value_name("FORMAT")
                 .value_parser(formats.try_map(|name| Format::from_str(&name, false)))
-                .default_value(default.name())
+                .default_value(kind.printed.name())
                 .help("The form of the result"),
             Arg::new("threads")
                 .long("threads")
@@ -96,16 +97,19 @@ fn plan<'a>(kind: &Kind, inputs: &'a [PathBuf], out: Option<&PathBuf>, format: F
         Request { name, inputs, output, progress: Progress::default() }
     };
     let requests: Vec<Request> = match kind.files {
-        Files::Each { .. } if inputs.len() > 1 && out.is_none() => {
+        Files::Each { .. } | Files::Optional { .. } if inputs.len() > 1 && out.is_none() => {
             return Err(Error::invalid("out", "several files need a folder for their results; add --out DIR"));
         }
-        Files::Each { suffix } if !inputs.is_empty() => inputs
+        Files::Each { suffix } | Files::Optional { suffix } if !inputs.is_empty() => inputs
             .chunks(1)
             .map(|one| request(one[0].display().to_string(), one, &format!("{}.{suffix}", files::stem(&one[0]))))
             .collect(),
         _ => vec![request(kind.name.to_owned(), inputs, kind.name)],
     };
     let outputs = requests.iter().filter_map(|request| Some((request.name.as_str(), request.output.as_deref()?)));
+    if let Some(folder) = out {
+        files::make_folder(folder)?;
+    }
     files::check_outputs(inputs, outputs)?;
     Ok(requests)
 }

@@ -12,7 +12,7 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 use crate::error::{Code, Error, Result};
 use crate::jobs::{JOBS, Kind};
-use crate::service::{self, KeySettings, Settings};
+use crate::service::{self, Address, Settings, StoreSettings};
 
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
@@ -27,10 +27,6 @@ pub fn main() -> ExitCode {
 }
 
 fn command(words: &[OsString]) -> Command {
-    let serve = Settings::augment_args(Command::new("serve")).about("Run the service (the default)").long_about(None);
-    let key = KeySettings::augment_args(Command::new("key"))
-        .about("Show the key that the service made for itself")
-        .long_about(None);
     // Describing a job takes longer than running it on a small scan, so a call describes only its own.
     let called = words.get(1).and_then(|word| Kind::named(word.to_str()?));
     let jobs = called.map_or(JOBS, std::slice::from_ref).iter().map(|kind| job::command(kind, words));
@@ -39,9 +35,14 @@ fn command(words: &[OsString]) -> Command {
         .long_about(None)
         .version(env!("CARGO_PKG_VERSION"))
         .args_conflicts_with_subcommands(true)
-        .subcommand(serve)
+        .subcommand(subcommand::<Settings>("serve", "Run the service (the default)"))
         .subcommands(jobs)
-        .subcommand(key)
+        .subcommand(subcommand::<StoreSettings>("key", "Show the key that the service made for itself"))
+        .subcommand(subcommand::<Address>("health", "Ask the service on this machine whether it is alive"))
+}
+
+fn subcommand<T: Args>(name: &'static str, about: &'static str) -> Command {
+    T::augment_args(Command::new(name)).about(about).long_about(None)
 }
 
 fn run(matches: &ArgMatches) -> Result<()> {
@@ -50,6 +51,7 @@ fn run(matches: &ArgMatches) -> Result<()> {
         Some((name, matches)) => match Kind::named(name) {
             Some(kind) => job::run(kind, matches),
             None if name == "key" => print(format!("{}\n", service::generated_key(settings(matches))?).as_bytes()),
+            None if name == "health" => service::check_health(settings(matches)),
             None => service::serve(settings(matches)),
         },
     }

@@ -12,6 +12,8 @@ use crate::jobs::Schemas;
 const LISTED_DEPTH: usize = 3;
 /// Fields that only a server can use.
 const SERVER_ONLY: [&str; 2] = ["dataset", "datasets"];
+/// Fields that come from the file. As options they work, but are not listed.
+const FROM_FILE: [&str; 4] = ["y", "mask", "scans", "requests"];
 /// Tells the ids of a request's options from those of the command's own.
 const PREFIX: &str = "request:";
 
@@ -79,6 +81,7 @@ impl Field {
             .long(self.name.clone())
             .aliases(self.name.contains('_').then(|| self.name.replace('_', "-")))
             .help(format!("{}{words}", self.help).trim().to_owned())
+            .hide(self.name.split('.').next().is_some_and(|first| FROM_FILE.contains(&first)))
             .help_heading("Options of the request");
         if self.is_flag { arg.num_args(0..=1).require_equals(true).default_missing_value("true") } else { arg }
     }

@@ -1,9 +1,9 @@
 //! The forms of a denoised scan.
 
 use super::curve::{self, Fitted};
-use super::{Format, Report, Table};
-use crate::analysis::batch::{BatchReply, Outcome};
+use super::{Figure, Format, PlotOptions, Report, Table};
 use crate::analysis::denoise::DenoiseReply;
+use crate::request::Fields;
 use crate::warning::Warning;
 
 impl DenoiseReply {
@@ -14,7 +14,11 @@ impl DenoiseReply {
 }
 
 impl Report for DenoiseReply {
-    const FORMATS: &'static [Format] = &[Format::Json, Format::Csv];
+    const FORMATS: &'static [Format] = &[Format::Json, Format::Csv, Format::Svg];
+
+    fn ask(fields: &mut Fields, format: Format) {
+        curve::ask_for_residuals(fields, format);
+    }
 
     fn warnings(&self) -> Vec<Warning> {
         self.record.warnings.clone()
@@ -29,28 +33,8 @@ impl Report for DenoiseReply {
         table.numbers("length_scale", &self.length_scale[..]);
         Some(table)
     }
-}
 
-impl Report for BatchReply {
-    /// The first of each kind, with the request that it is about.
-    fn warnings(&self) -> Vec<Warning> {
-        let mut warnings: Vec<Warning> = Vec::new();
-        for (index, outcome) in self.results.iter().enumerate() {
-            let Outcome::Reply(reply) = outcome else { continue };
-            for Warning { code, message } in &reply.record.warnings {
-                if warnings.iter().all(|known| known.code != *code) {
-                    warnings.push(Warning::new(*code, format!("Request {index}: {message}")));
-                }
-            }
-        }
-        warnings
-    }
-
-    fn remarks(&self) -> Vec<String> {
-        let failure = |(index, outcome): (usize, &Outcome)| match outcome {
-            Outcome::Reply(_) => None,
-            Outcome::Problem(problem) => Some(format!("request {index} failed: {}", problem.detail)),
-        };
-        self.results.iter().enumerate().filter_map(failure).collect()
+    fn figure(&self, options: &PlotOptions) -> Option<Figure<'_>> {
+        Some(self.fitted().figure(options, |_| {}))
     }
 }

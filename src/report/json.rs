@@ -12,10 +12,19 @@ use crate::error::{Code, Error, Result};
 pub fn write(reply: &(impl Serialize + ?Sized)) -> Result<Vec<u8>> {
     let text = RefCell::new(Text::default());
     let written = reply.serialize(&mut serde_json::Serializer::with_formatter(Handle(&text), Handle(&text)));
-    written.map_err(|error| Error::new(Code::Internal, format!("the reply could not be written: {error}")))?;
+    written.map_err(unwritten)?;
     let mut text = text.into_inner();
     text.append(b"\n");
     Ok(text.bytes)
+}
+
+/// For a reply that people read as it is.
+pub fn write_indented(reply: &impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_string_pretty(reply).map(|text| (text + "\n").into_bytes()).map_err(unwritten)
+}
+
+fn unwritten(error: serde_json::Error) -> Error {
+    Error::new(Code::Internal, format!("the reply could not be written: {error}"))
 }
 
 #[derive(Default)]

@@ -1,7 +1,9 @@
 //! Replies as JSON, CSV and SVG.
 
+mod batch;
 mod curve;
 mod denoise;
+mod figure;
 mod inspect;
 mod json;
 mod repeats;
@@ -13,6 +15,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use figure::{Figure, PlotOptions};
 pub use table::Table;
 
 use crate::error::{Error, Result};
@@ -60,6 +63,8 @@ pub struct Output {
 /// The forms of a job's reply. Every reply can be JSON.
 pub trait Report: Serialize {
     const FORMATS: &'static [Format] = &[Format::Json];
+    /// The form that the command line gives by default.
+    const PRINTED: Format = if Self::FORMATS.len() > 1 { Format::Csv } else { Format::Json };
 
     /// Adds to a request whatever its reply needs in order to take this form.
     fn ask(_fields: &mut Fields, _format: Format) {}
@@ -72,15 +77,23 @@ pub trait Report: Serialize {
         Vec::new()
     }
 
+    fn json(&self) -> Result<Vec<u8>> {
+        json::write(self)
+    }
+
     fn table(&self) -> Option<Table<'_>> {
         None
     }
 
-    fn output(&self, format: Format) -> Result<Output> {
+    fn figure(&self, _options: &PlotOptions) -> Option<Figure<'_>> {
+        None
+    }
+
+    fn output(&self, format: Format, plot: &PlotOptions) -> Result<Output> {
         let bytes = match format {
-            Format::Json => Some(json::write(self)?),
+            Format::Json => Some(self.json()?),
             Format::Csv => self.table().map(|table| table.to_csv()),
-            Format::Svg => None,
+            Format::Svg => self.figure(plot).map(|figure| figure.to_svg()).transpose()?,
         };
         let bytes = bytes.ok_or_else(|| not_offered(format, Self::FORMATS))?;
         Ok(Output { format, bytes, warnings: self.warnings(), remarks: self.remarks() })

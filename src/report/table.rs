@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::write_in_parallel;
 use crate::numbers::Numbers;
-use crate::posterior::Curve;
+use crate::posterior::{Curve, Estimate};
 
 #[derive(Debug, Default)]
 pub struct Table<'a> {
@@ -24,6 +24,18 @@ impl<'a> Table<'a> {
     pub fn numbers(&mut self, name: &str, values: impl Into<Cow<'a, [f64]>>) {
         self.names.push(cell(name));
         self.columns.push(Column::Numbers(values.into()));
+    }
+
+    pub fn optional(&mut self, name: &str, values: impl Iterator<Item = Option<f64>>) {
+        self.numbers(name, values.map(|value| value.unwrap_or(f64::NAN)).collect::<Vec<_>>());
+    }
+
+    /// Columns for the mean, sd, lower and upper end of each estimate.
+    pub fn estimates(&mut self, names: [&str; 4], estimates: impl Iterator<Item = Option<Estimate>> + Clone) {
+        for (part, name) in names.into_iter().enumerate() {
+            let parts = |Estimate { mean, sd, lower, upper }| [mean, sd, lower, upper][part];
+            self.optional(name, estimates.clone().map(|estimate| estimate.map(parts)));
+        }
     }
 
     /// `sd` does not follow `mean`, so that no program takes a curve for x, y and sigma.

@@ -41,7 +41,7 @@ pub struct Part {
 #[derive(Debug, Default)]
 pub struct Fields {
     values: Object,
-    /// Data files. Where a request has several JSON parts, each is a scan, and is here too.
+    /// Data files. A JSON part that is one scan among several is here too.
     files: Vec<Part>,
     datasets: Arc<HashMap<String, Scan>>,
     /// The names that the job has asked for, to list beside one that it does not know.
@@ -58,6 +58,9 @@ impl Fields {
                 None if part.bytes.is_empty() && part.name.is_none() => {}
                 _ => fields.files.push(part.clone()),
             }
+        }
+        if !fields.files.is_empty() && fields.values.get("y").is_some() {
+            fields = Self { files: input.parts.clone(), ..Self::default() };
         }
         options::apply(&input.options, &mut fields.values)?;
         // A file's scan 3.10 is not its scan 3.1.
@@ -107,6 +110,13 @@ impl Fields {
     pub fn take<T: DeserializeOwned>(&mut self) -> Result<T> {
         let named = typed::field_names::<T>().iter().filter_map(|&name| Some((name.to_owned(), self.remove(name)?)));
         Ok(T::deserialize(Node::Object(Object(named.collect())))?)
+    }
+
+    /// Reads the fields that `T` names, and leaves them to be taken.
+    pub fn peek<T: DeserializeOwned>(&self) -> Result<T> {
+        let names = typed::field_names::<T>();
+        let named = self.values.0.iter().filter(|entry| names.contains(&entry.0.as_str()));
+        Ok(T::deserialize(Node::Object(Object(named.cloned().collect())))?)
     }
 
     fn remove(&mut self, name: &'static str) -> Option<Node> {

@@ -27,7 +27,7 @@ pub fn apply(options: &[(String, String)], fields: &mut Object) -> Result<()> {
             (Node::Object(object), Node::Text(word)) if begun && object.get("kind").is_none() => {
                 *object.entry("kind") = Node::Text(word);
             }
-            (place, node) if repeated || begun => append(place, node),
+            (place, node) if (repeated || begun) && *place != Node::Null => append(place, node),
             (place, node) => *place = node,
         }
     }

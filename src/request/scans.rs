@@ -72,10 +72,29 @@ struct Common {
     /// Leave out the rows above this position.
     x_max: Option<f64>,
     /// Leave out the rows inside these ranges, each [from, to]; as an option, from:to.
-    exclude: Option<Vec<[f64; 2]>>,
+    #[schema(value_type = Option<Vec<[f64; 2]>>)]
+    exclude: Option<Vec<Range>>,
     /// Any JSON object; it comes back unchanged. `x_label`, `y_label` and `title` in it label plots.
     #[schema(value_type = Option<Object>)]
     meta: Option<Meta>,
+}
+
+/// Two positions, rising, whichever way they were given.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "PerRow")]
+struct Range([f64; 2]);
+
+impl TryFrom<PerRow> for Range {
+    type Error = &'static str;
+
+    fn try_from(ends: PerRow) -> Result<Self, Self::Error> {
+        match ends {
+            PerRow::Each(ends) if ends.len() == 2 && !ends[0].is_nan() && !ends[1].is_nan() => {
+                Ok(Self([ends[0].min(ends[1]), ends[0].max(ends[1])]))
+            }
+            _ => Err("a range has two ends; write [[from, to], ...] in JSON, and from:to as an option"),
+        }
+    }
 }
 
 impl Fields {
@@ -190,8 +209,8 @@ struct Ranges {
 }
 
 impl Ranges {
-    fn new(ranges: &[[f64; 2]]) -> Self {
-        let (mut starts, mut ends): (Vec<f64>, Vec<f64>) = ranges.iter().map(|&[a, b]| (a.min(b), a.max(b))).unzip();
+    fn new(ranges: &[Range]) -> Self {
+        let (mut starts, mut ends): (Vec<f64>, Vec<f64>) = ranges.iter().map(|&Range([from, to])| (from, to)).unzip();
         starts.sort_by(f64::total_cmp);
         ends.sort_by(f64::total_cmp);
         Self { starts, ends }

@@ -35,3 +35,34 @@ pub fn post(name: &str, request: Value) -> Result<Value> {
 pub fn numbers(array: &Value) -> Vec<f64> {
     array.as_array().expect("an array").iter().map(|value| value.as_f64().unwrap_or(f64::NAN)).collect()
 }
+
+/// A CSV reply, read back.
+pub struct Csv {
+    pub names: Vec<String>,
+    rows: Vec<csv::StringRecord>,
+}
+
+impl Csv {
+    pub fn parse(bytes: &[u8]) -> Self {
+        let mut reader = csv::Reader::from_reader(bytes);
+        let names = reader.headers().unwrap().iter().map(str::to_owned).collect();
+        Self { names, rows: reader.records().map(Result::unwrap).collect() }
+    }
+
+    #[track_caller]
+    pub fn words(&self, name: &str) -> Vec<&str> {
+        let column = self.names.iter().position(|found| found == name);
+        let column = column.unwrap_or_else(|| panic!("{name} is not among {:?}", self.names));
+        self.rows.iter().map(|row| &row[column]).collect()
+    }
+
+    #[track_caller]
+    pub fn numbers(&self, name: &str) -> Vec<f64> {
+        self.words(name).iter().map(|cell| cell.parse().unwrap()).collect()
+    }
+}
+
+/// The CSV reply of a job in the table.
+pub fn csv(name: &str, request: &Value, query: &str) -> Csv {
+    Csv::parse(&output(name, &input(request.to_string(), query), Format::Csv).unwrap().bytes)
+}
