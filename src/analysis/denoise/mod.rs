@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 pub use diagnostics::Diagnostics;
 pub use prior::{PriorKind, PriorOptions};
 
+use super::measure::{MeasureOptions, Measured};
 use super::{Job, Provenance, Record, Residuals};
 use crate::error::Result;
 use crate::fit::splines::LEAST_ROWS;
@@ -34,6 +35,8 @@ pub struct Denoise {
     pub posterior: PosteriorOptions,
     #[serde(flatten)]
     pub options: DenoiseOptions,
+    #[serde(flatten)]
+    pub measure: MeasureOptions,
 }
 
 #[derive(Debug, Default, Deserialize, ToSchema)]
@@ -57,6 +60,8 @@ pub struct DenoiseReply {
     /// With `data` in `include`: the scan as it was read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<Scan>,
+    #[serde(flatten)]
+    pub measured: Measured,
     pub noise: NoiseSummary,
     /// The prior that was used, with fitted values filled in.
     pub prior: PriorOptions,
@@ -70,7 +75,12 @@ pub struct DenoiseReply {
 impl Denoise {
     /// The job with every option at its default.
     pub fn of(scan: Scan) -> Self {
-        Self { scan, posterior: PosteriorOptions::default(), options: DenoiseOptions::default() }
+        Self {
+            scan,
+            posterior: PosteriorOptions::default(),
+            options: DenoiseOptions::default(),
+            measure: MeasureOptions::default(),
+        }
     }
 
     pub fn reply_numbers(&self) -> usize {
@@ -85,20 +95,24 @@ impl Job for Denoise {
     type Reply = DenoiseReply;
 
     fn read(fields: &mut Fields) -> Result<Self> {
-        let job = Self { posterior: fields.take()?, options: fields.take()?, scan: fields.scan()? };
+        let job =
+            Self { posterior: fields.take()?, options: fields.take()?, measure: fields.take()?, scan: fields.scan()? };
         job.posterior.validate()?;
-        job.options.noise.validate()?;
         job.options.prior.validate(&job.posterior)?;
+        job.measure.validate()?;
+        job.options.noise.validate()?;
         limits::check_reply(job.reply_numbers())?;
         Ok(job)
     }
 
     fn cost(&self) -> f64 {
-        self.options.prior.cost(self.scan.y.len()) + SECONDS_A_NUMBER * self.reply_numbers() as f64
+        self.options.prior.cost(self.scan.y.len())
+            + self.measure.cost(self.scan.y.len())
+            + SECONDS_A_NUMBER * self.reply_numbers() as f64
     }
 
     fn run(self, progress: &Progress) -> Result<DenoiseReply> {
-        let Self { scan, posterior: mut asked, options } = self;
+        let Self { scan, posterior: mut asked, options, measure } = self;
         let (observed, digest) = (Observed::new(&scan, &options.noise)?, scan.digest());
         let provenance = Provenance::new(digest, asked.seed);
         let seed = provenance.seed;
@@ -111,6 +125,7 @@ impl Job for Denoise {
         let posterior = fit.signal(points)?;
         let curve = Curve::new(&posterior, &positions, &asked, seed, &rest)?;
         let extras = Extras::new(&posterior, || fit.slope(points), &positions, &asked, seed, &rest)?;
+        let (measured, caveats) = measure.run(fit, &observed, asked.level, seed, &rest)?;
 
         let signal = if on_rows {
             &curve.mean
@@ -124,6 +139,7 @@ impl Job for Denoise {
         let Observed { series, noise, excluded, mut warnings, .. } = observed;
         warnings.extend(fitted.warnings);
         warnings.extend(few_points(series.x.len()));
+        warnings.extend(caveats);
         warnings.extend(extrapolation(points, &series.x));
         Ok(DenoiseReply {
             length_scale: positions.to_rows(fit.length_scale(points)),
@@ -131,6 +147,7 @@ impl Job for Denoise {
             extras,
             residuals: asked.includes(Include::Residuals).then_some(residuals),
             data: asked.includes(Include::Data).then(|| scan.clone()),
+            measured,
             noise: noise.summary,
             prior: fitted.used,
             diagnostics,
