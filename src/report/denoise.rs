@@ -1,7 +1,7 @@
 //! The forms of a denoised scan.
 
 use super::curve::{self, Fitted};
-use super::{Figure, Format, PlotOptions, Report, Table};
+use super::{Figure, Format, PlotOptions, Report, Table, measure};
 use crate::analysis::denoise::DenoiseReply;
 use crate::request::Fields;
 use crate::warning::Warning;
@@ -29,12 +29,15 @@ impl Report for DenoiseReply {
     }
 
     fn table(&self) -> Option<Table<'_>> {
+        if !self.measured.measurements.is_empty() || !self.measured.next.is_empty() {
+            return Some(measure::table(&self.measured));
+        }
         let mut table = self.fitted().table();
         table.numbers("length_scale", &self.length_scale[..]);
         Some(table)
     }
 
     fn figure(&self, options: &PlotOptions) -> Option<Figure<'_>> {
-        Some(self.fitted().figure(options, |_| {}))
+        Some(self.fitted().figure(options, |panel| measure::draw(panel, &self.measured, &self.curve)))
     }
 }

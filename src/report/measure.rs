@@ -2,47 +2,73 @@
 
 use super::Table;
 use super::figure::{Layer, Panel, Shape, Stroke, colour, with_error};
-use crate::analysis::measure::{Edge, Measurement, Named, Outcome, Peak, Segment};
-use crate::posterior::Estimate;
+use crate::analysis::measure::{Edge, Measured, Measurement, Named, Outcome, Peak, Segment};
+use crate::posterior::{Curve, Estimate};
 
 /// Features of one measurement that a plot draws in full. Beyond that they cannot be told apart, and get ticks alone.
 const DRAWN_FEATURES: usize = 100;
 /// The estimates that are written beside a single peak or edge.
 const NOTED: [&str; 5] = ["position", "height", "fwhm", "area", "width"];
 
+/// A row of the table.
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    /// Its measurement, with that one's place in the request.
+    owner: Option<(usize, &'a Measurement)>,
+    kind: &'static str,
+    feature: usize,
+    named: Named,
+}
+
 /// A row for each estimate. A measurement that found nothing has one row, with no numbers.
-pub fn table(measurements: &[Measurement]) -> Table<'static> {
-    let mut rows: Vec<(usize, usize, Named)> = Vec::new();
-    for (index, measurement) in measurements.iter().enumerate() {
-        let features = Some(measurement.outcome.features()).filter(|features| !features.is_empty());
-        for (feature, estimates) in features.unwrap_or(vec![vec![("none", None)]]).into_iter().enumerate() {
-            rows.extend(estimates.into_iter().map(|named| (index, feature, named)));
+pub fn table(measured: &Measured) -> Table<'static> {
+    let mut rows = Vec::new();
+    let mut add = |owner, kind, features: Vec<Vec<Named>>| {
+        for (feature, estimates) in features.into_iter().enumerate() {
+            rows.extend(estimates.into_iter().map(|named| Row { owner, kind, feature, named }));
         }
+    };
+    for (index, measurement) in measured.measurements.iter().enumerate() {
+        let features = Some(measurement.outcome.features()).filter(|features| !features.is_empty());
+        add(Some((index, measurement)), measurement.kind.name(), features.unwrap_or(vec![vec![("none", None)]]));
     }
-    let (owners, estimates) = (rows.iter().map(|row| &measurements[row.0]), rows.iter().map(|row| row.2));
+    add(
+        None,
+        "next",
+        measured.next.iter().map(|&x| vec![("position", Some(Estimate::new(x, f64::NAN, 0.0)))]).collect(),
+    );
+
+    let owners = rows.iter().map(|row| Some(row.owner?.1));
     let mut table = Table::default();
-    table.words("measurement", rows.iter().map(|row| row.0.to_string()));
-    table.words("kind", owners.clone().map(|owner| owner.kind.name()));
-    table.words("feature", rows.iter().map(|row| row.1.to_string()));
-    table.words("estimate", estimates.clone().map(|named| named.0));
-    table.estimates(["mean", "sd", "lower", "upper"], estimates.map(|named| named.1));
-    table.optional("from", owners.clone().map(|owner| Some(owner.from)));
-    table.optional("to", owners.clone().map(|owner| Some(owner.to)));
-    if measurements.iter().any(|measurement| measurement.verdict.is_some()) {
-        let verdicts = owners.map(|owner| owner.verdict);
+    table.words("measurement", rows.iter().map(|row| row.owner.map_or(String::new(), |owner| owner.0.to_string())));
+    table.words("kind", rows.iter().map(|row| row.kind));
+    table.words("feature", rows.iter().map(|row| row.feature.to_string()));
+    table.words("estimate", rows.iter().map(|row| row.named.0));
+    table.estimates(["mean", "sd", "lower", "upper"], rows.iter().map(|row| row.named.1));
+    table.optional("from", owners.clone().map(|owner| Some(owner?.from)));
+    table.optional("to", owners.clone().map(|owner| Some(owner?.to)));
+    let verdicts = owners.map(|owner| owner?.verdict);
+    if verdicts.clone().any(|verdict| verdict.is_some()) {
         table.words("enough", verdicts.clone().map(|verdict| verdict.map_or(String::new(), |v| v.enough.to_string())));
         table.optional("exposure_factor", verdicts.map(|verdict| verdict?.exposure_factor));
     }
     table
 }
 
-/// `x` and `mean` are the curve that the panel shows.
-pub fn draw(panel: &mut Panel, measurement: &Measurement, x: &[f64], mean: &[f64]) {
+pub fn draw(panel: &mut Panel, measured: &Measured, curve: &Curve) {
+    measured.measurements.iter().for_each(|measurement| draw_one(panel, measurement, curve));
+    if !measured.next.is_empty() {
+        panel.add("measure next", colour::PURPLE, Shape::Ticks { x: measured.next.clone().into() });
+    }
+}
+
+fn draw_one(panel: &mut Panel, measurement: &Measurement, Curve { x, mean, .. }: &Curve) {
     let Measurement { from, to, outcome, .. } = measurement;
     if x.iter().any(|x| x < from || x > to) || matches!(outcome, Outcome::Integral { .. }) {
         panel.layers.insert(0, Layer::new("window", colour::RED, Shape::Span { from: *from, to: *to }));
     }
-    let highest = x.iter().zip(mean).filter(|(x, _)| (from..=to).contains(x)).map(|(_, &y)| y).fold(f64::NAN, f64::max);
+    let highest =
+        x.iter().zip(mean.iter()).filter(|(x, _)| (from..=to).contains(x)).map(|(_, &y)| y).fold(f64::NAN, f64::max);
     let mut note = |line: String| {
         panel.add("", colour::INK, Shape::Note { x: from.midpoint(*to), y: highest, lines: vec![line] });
     };
