@@ -1,12 +1,11 @@
 //! Bruker's brml: a zip archive with an XML file for each scan.
 
 use super::archive;
-use super::foreign::unsupported;
 use super::labels::only;
 use super::syntax::required_number;
-use super::table::{Column, Contents, Table, check_size, damaged};
+use super::table::{Column, Contents, Table, check_size, damaged, unsupported};
 use super::xml::{self, Element};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Stands for a point that was not measured.
 const BLANK: f64 = -9999.0;
@@ -101,6 +100,6 @@ fn data(route: &Element) -> Result<Vec<Column>> {
     Ok(Column::from_rows(&values, width))
 }
 
-fn frames() -> crate::error::Error {
+fn frames() -> Error {
     unsupported("a brml scan with a detector frame at each point", "export the integrated scan")
 }

@@ -1,7 +1,6 @@
 //! Siemens and Bruker's binary RAW, versions 1 to 4. Each is a chain of ranges: a header, then a record for each step.
 
-use super::foreign::unsupported;
-use super::table::{Column, Contents, Table, check_size, damaged};
+use super::table::{Column, Contents, Table, check_size, damaged, unsupported};
 use crate::error::Result;
 
 /// Version 3's drives, with their units and where a range's header has their first positions.

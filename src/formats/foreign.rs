@@ -2,7 +2,8 @@
 
 use super::archive;
 use super::syntax::first_line;
-use crate::error::{Code, Error, Result};
+use super::table::unsupported;
+use crate::error::Result;
 
 const EXPORT: &str = "export the scan as columns of text";
 
@@ -34,10 +35,6 @@ const TEXT: &[(&str, &str)] = &[
     ("<!DOCTYPE", "a web page or other markup"),
     ("<html", "a web page"),
 ];
-
-pub fn unsupported(what: &str, way_out: &str) -> Error {
-    Error::new(Code::UnsupportedFormat, format!("this file is {what}, which is not read; {way_out}"))
-}
 
 pub fn refuse_binary(bytes: &[u8]) -> Result<()> {
     if archive::recognises(bytes) {

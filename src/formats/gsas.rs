@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::foreign::unsupported;
 use super::labels::only;
 use super::syntax::{self, after_first_line, bad_line, first_line, lines, number, offset, push_numbers, sections};
-use super::table::{Column, Contents, Table, check_complete, check_size, damaged};
+use super::table::{Column, Contents, Table, check_complete, check_size, damaged, unsupported};
 use crate::error::{Error, Result};
 
 /// The width of a field in STD and ESD records.
 const FIELD: usize = 8;
+/// Several times the longest in use. Each bank parses its map anew.
+const MAX_TIME_MAP_BYTES: usize = 1 << 16;
 const BINNINGS: [&str; 10] = ["CONS", "CONST", "COND", "CONQ", "EDS", "SLOG", "RALF", "LOG6", "LPSD", "TIME_MAP"];
 
 /// A `BANK` line.
@@ -68,7 +69,9 @@ fn table(file: &str, bank: &Bank, body: &str, maps: &HashMap<&str, &str>) -> Res
                 return Err(damaged("a bank has no rows"));
             };
             // Writers differ by one on whether they count points or the edges of bins.
-            check_complete(y.len() + 1, bank.points).or_else(|_| check_complete(y.len(), bank.points))?;
+            if y.len() + 1 != bank.points {
+                check_complete(y.len(), bank.points)?;
+            }
             let table = Table::curve(axis(bank, x), intensity(y));
             Ok(columns.take(1).fold(table, |table, sigma| table.with_sigma(esd(sigma))))
         }
@@ -149,6 +152,9 @@ fn positions(file: &str, bank: &Bank, maps: &HashMap<&str, &str>) -> Result<Vec<
 
 /// A time map is triples of first channel, time and step, in ticks of a clock whose period in ns ends its first line.
 fn flight_times(file: &str, map: &str, points: usize) -> Result<Vec<f64>> {
+    if map.len() > MAX_TIME_MAP_BYTES {
+        return Err(damaged("a TIME_MAP does not end"));
+    }
     let tick = first_line(map).split_whitespace().rev().find_map(number).unwrap_or(f64::NAN) / 1000.0;
     let rows = syntax::uncommented(after_first_line(map)).take_while(|line| !line.starts_with(char::is_alphabetic));
     let values = syntax::numbers(file, rows)?;

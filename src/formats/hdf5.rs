@@ -8,16 +8,17 @@ use std::io::Write;
 use rust_hdf5::{H5Attribute, H5Dataset, H5File, H5Group, LinkClass, StorageLayout};
 use tempfile::NamedTempFile;
 
+use super::archive;
 use super::syntax::quoted;
-use super::table::{check_size, damaged};
+use super::table::damaged;
 use crate::error::{Code, Error, Result};
-use crate::limits::BODY_BYTES;
+use crate::limits::{BODY_BYTES, check_points};
 
 /// HDF5's own limit on soft links in a path.
 const MAX_HOPS: usize = 16;
 const MAX_DEPTH: usize = 12;
 /// Hard links can form cycles, so the walk must be bounded.
-const MAX_GROUPS: usize = 100_000;
+const MAX_LINKS: usize = 200_000;
 const MAX_TEXT_BYTES: usize = 1 << 16;
 
 pub fn recognises(bytes: &[u8]) -> bool {
@@ -55,9 +56,13 @@ impl File {
 
     /// Every group that hard links reach, parents first.
     pub fn groups(&self) -> Result<Vec<Group>> {
-        let mut groups = Vec::new();
+        let (mut groups, mut links) = (Vec::new(), 0);
         let mut pending = vec![(Group { path: String::new(), group: self.file.root_group() }, 0)];
         while let Some((parent, depth)) = pending.pop() {
+            links += parent.links().len();
+            if links > MAX_LINKS {
+                return Err(Error::too_large(format!("an HDF5 file may have {MAX_LINKS} links; export only the scan")));
+            }
             let names = if depth < MAX_DEPTH { parent.group.group_names().map_err(damaged)? } else { Vec::new() };
             for name in names.iter().rev().filter(|name| is_one_link(name)) {
                 if let Ok(LinkClass::Hard) = parent.group.link_class(name) {
@@ -66,11 +71,6 @@ impl File {
                 }
             }
             groups.push(parent);
-            if groups.len() + pending.len() > MAX_GROUPS {
-                return Err(Error::too_large(format!(
-                    "an HDF5 file may have {MAX_GROUPS} groups; export only the scan"
-                )));
-            }
         }
         Ok(groups)
     }
@@ -167,7 +167,8 @@ impl Dataset {
     }
 
     pub fn numbers(&self) -> Result<Vec<f64>> {
-        check_size(self.length().unwrap_or(usize::MAX).saturating_sub(1), 1)?;
+        // The edges of bins are one more than the points.
+        check_points(self.length().unwrap_or(usize::MAX).saturating_sub(1))?;
         self.check_chunks()?;
         let wide = |values: Vec<i64>| values.into_iter().map(|value| value as f64).collect();
         let unsigned = |values: Vec<u64>| values.into_iter().map(|value| value as f64).collect();
@@ -190,10 +191,6 @@ impl Dataset {
         let bytes = |extent: &Vec<u64>| {
             extent.iter().fold(self.dataset.element_size() as u64, |size, &n| size.saturating_mul(n))
         };
-        if extents.iter().any(|extent| bytes(extent) > BODY_BYTES as u64) {
-            Err(super::archive::too_large())
-        } else {
-            Ok(())
-        }
+        if extents.iter().any(|extent| bytes(extent) > BODY_BYTES as u64) { Err(archive::too_large()) } else { Ok(()) }
     }
 }

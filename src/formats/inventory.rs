@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::Selection;
 use super::table::{Column, Contents, MAX_NUMBERS, Table};
-use crate::error::{Error, Problem};
+use crate::error::{Code, Error, Problem};
 use crate::scan::Source;
 
 /// A file's format, scans and columns.
@@ -50,6 +50,8 @@ pub struct ListedColumn {
 
 /// What listing a column costs, counted in numbers, so that countless tiny tables cannot make a huge reply.
 const NUMBERS_PER_COLUMN: usize = 100;
+/// What a damaged scan costs, because its line number is counted from the start of the file.
+const NUMBERS_PER_FAULT: usize = MAX_NUMBERS / 100;
 
 impl Inventory {
     pub(super) fn new(format: &str, contents: Contents, selection: &Selection) -> Self {
@@ -62,6 +64,9 @@ impl Inventory {
             } else {
                 Err(Error::too_large("the file is too large to list in full; name this scan with `scan` to see it"))
             };
+            if table.as_ref().is_err_and(|error| error.code == Code::Malformed) {
+                unpacked += NUMBERS_PER_FAULT;
+            }
             let source = table.and_then(|table| {
                 unpacked += table.numbers() + NUMBERS_PER_COLUMN * table.columns.len();
                 listed.describe(&table);
@@ -80,7 +85,7 @@ impl Inventory {
 
 impl ListedScan {
     fn describe(&mut self, table: &Table) {
-        self.title = self.title.take().or_else(|| text(&table.title));
+        self.title = text(&table.title).or(self.title.take());
         self.points = table.rows();
         self.columns = table.columns.iter().enumerate().map(|(i, column)| ListedColumn::new(i + 1, column)).collect();
     }

@@ -1,8 +1,7 @@
 //! JCAMP-DX spectra: `XYDATA` and `XYPOINTS`, plain or in the compressed forms PAC, SQZ, DIF and DUP.
 
-use super::foreign::unsupported;
 use super::syntax::{after_first_line, bad_line, first_line, lines, number, push_numbers, sections};
-use super::table::{Column, Contents, Table, check_size, damaged};
+use super::table::{Column, Contents, Table, check_size, damaged, unsupported};
 use crate::error::Result;
 
 /// A block's labelled records. Case, spaces and punctuation in a label do not count.
@@ -155,7 +154,11 @@ fn tokens(line: &str, is_compressed: bool) -> impl Iterator<Item = Option<Token>
             match (byte, bytes.get(end + 1)) {
                 (b'0'..=b'9' | b'.', _) => end += 1,
                 (b'E' | b'e', Some(b'+' | b'-')) if !is_compressed => end += 2,
-                (b'E' | b'e', Some(b'0'..=b'9')) if !is_compressed && bytes[..end].contains(&b'.') => end += 2,
+                (b'E' | b'e', Some(b'0'..=b'9'))
+                    if !is_compressed && bytes[..end].iter().rev().take(20).any(|&byte| byte == b'.') =>
+                {
+                    end += 2
+                }
                 _ => break,
             }
         }

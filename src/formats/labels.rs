@@ -65,7 +65,7 @@ pub enum Kind {
     Monitor,
     RowNumber,
     Error,
-    /// A column without a single number.
+    /// A column of words, or one that is nearly empty.
     Text,
     Other,
 }
@@ -85,7 +85,9 @@ pub fn kind(label: &str) -> Kind {
     let is = |names: &[&str]| names.contains(&whole.as_str());
     let has =
         |names: &[&str]| is(names) || lower.split(|c: char| !c.is_alphanumeric()).any(|word| names.contains(&word));
-    if has(ERRORS) || ERRORS.contains(&whole.trim_end_matches(char::is_numeric)) || label.contains('±') {
+    let unnumbered = whole.trim_end_matches(char::is_numeric);
+    let is_compound = ["sigma", "error"].iter().any(|word| whole.starts_with(word) || whole.ends_with(word));
+    if has(ERRORS) || ERRORS.contains(&unnumbered) || is_compound || label.contains('±') {
         Kind::Error
     } else if has(MONITORS) {
         Kind::Monitor
@@ -106,7 +108,7 @@ pub fn link_errors(columns: &mut [Column]) -> Vec<Kind> {
     columns.iter_mut().for_each(|column| column.sigma = None);
     // Of two columns, neither is an error: sigma is also a conductivity and a cross section.
     if columns.len() > 2 {
-        let owners = named_owners(columns);
+        let owners = named_owners(columns, &kinds);
         let mut nameless = Vec::new();
         for (i, owner) in owners.into_iter().enumerate() {
             // Beside x and y, E is an error and not an energy.
@@ -122,18 +124,26 @@ pub fn link_errors(columns: &mut [Column]) -> Vec<Kind> {
     } else {
         kinds.iter_mut().filter(|kind| **kind == Kind::Error).for_each(|kind| *kind = Kind::Other);
     }
-    for (kind, column) in kinds.iter_mut().zip(columns) {
-        if *kind != Kind::Error && !column.has_numbers() {
-            *kind = Kind::Text;
+    for (i, column) in columns.iter().enumerate() {
+        let numbers = column.values.iter().filter(|value| value.is_finite()).count();
+        let is_note = i >= 2 && column.label.is_empty() && 2 * numbers < column.values.len();
+        if kinds[i] != Kind::Error && (numbers == 0 || is_note) {
+            kinds[i] = Kind::Text;
         }
     }
     kinds
 }
 
 /// For each column, the one whose error its label says that it is, as with `dI`, `I_err` and `sigma(I)`.
-fn named_owners(columns: &[Column]) -> Vec<Option<usize>> {
+fn named_owners(columns: &[Column], kinds: &[Kind]) -> Vec<Option<usize>> {
     let keys: Vec<String> = columns.iter().map(|column| squashed(stem(&column.label))).collect();
     let mut known: HashMap<&str, usize> = keys.iter().enumerate().rev().map(|(i, key)| (key.as_str(), i)).collect();
+    // In a small table, dx and dy need no x and y. In a large one, they may well be motors.
+    if columns.len() <= 4 && kinds[0] != Kind::Error && kinds[1] != Kind::Error {
+        for (alias, column) in [("x", 0), ("y", 1), ("i", 1)] {
+            known.entry(alias).or_insert(column);
+        }
+    }
     let mut owners = Vec::new();
     for (i, key) in keys.iter().enumerate() {
         let with_argument = squashed(columns[i].label.split(')').next().unwrap_or_default());

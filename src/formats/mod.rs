@@ -18,6 +18,7 @@ mod npy;
 mod orso;
 mod pdcif;
 mod ras;
+mod roles;
 mod selection;
 mod spe;
 mod spec;

@@ -2,9 +2,8 @@
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
-use super::foreign::unsupported;
 use super::labels::settle;
-use super::table::{Column, Contents, check_size, damaged};
+use super::table::{Column, Contents, check_size, damaged, unsupported};
 use crate::error::{Error, Result};
 
 /// NumPy's own limit.

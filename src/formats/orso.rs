@@ -3,10 +3,13 @@
 use std::rc::Rc;
 
 use super::syntax::{self, first_line, lines, offset};
-use super::table::{Contents, MAX_COLUMNS, Table, check_scans, shortened};
+use super::table::{Contents, Table, check_scans, shortened};
 use crate::error::Result;
 
 const FWHM_PER_SIGMA: f64 = 2.354_820_045_030_949_3;
+
+/// Far more than any file needs. Each column is looked up among those before it.
+const MAX_DESCRIPTION_LINES: usize = 500;
 
 /// An item of the header's `columns`.
 #[derive(Default)]
@@ -71,7 +74,7 @@ fn descriptions(set: &str) -> Vec<Description<'_>> {
     let list = yaml(set).skip_while(|line| *line != "columns:").skip(1);
     // A key at the top level has one space after the comment mark.
     let ends_list = |line: &str| !line.starts_with('-') && set[..offset(set, line)].ends_with("# ");
-    for line in list.take_while(|line| !ends_list(line)).take(MAX_COLUMNS) {
+    for line in list.take_while(|line| !ends_list(line)).take(MAX_DESCRIPTION_LINES) {
         if line.starts_with('-') {
             items.push(Description::default());
         }

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::foreign::unsupported;
 use super::syntax::{first_line, has_line, lines, number, offset, quoted, strip_prefix_caseless};
-use super::table::{Column, Contents, Table, check_size, damaged};
+use super::table::{Column, Contents, Table, check_size, damaged, unsupported};
 use crate::error::Result;
 
 /// Measured before processed, as are the positions.

@@ -1,4 +1,4 @@
-//! What a caller chooses to read from a file, and the one place where a scan is picked out of its tables.
+//! What a caller chooses to read from a file, and what is read where they do not.
 
 use std::fmt;
 
@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::labels::{Kind, kind, only, stem};
+use super::roles::Roles;
 use super::syntax::quoted;
 use super::table::{Column, Contents, Entry, Table};
 use crate::error::{Code, Error, Result};
-use crate::scan::{Meta, Scan, Source};
 
 /// How many choices a message lists. `inspect` shows the rest.
 const LISTED: usize = 40;
@@ -45,15 +45,6 @@ impl fmt::Display for Choice {
             Self::Number(number) => number.fmt(formatter),
         }
     }
-}
-
-/// The columns that make a scan.
-#[derive(Clone, Copy)]
-pub(super) struct Roles {
-    x: Option<usize>,
-    y: usize,
-    sigma: Option<usize>,
-    exposure: Option<usize>,
 }
 
 impl Selection {
@@ -129,53 +120,6 @@ impl Selection {
             }
         }
         Ok(Roles { x, y, sigma, exposure })
-    }
-}
-
-impl Roles {
-    pub(super) fn source(self, table: &Table, format: &str, scan: &str) -> Source {
-        let name = |i: usize| match table.columns[i].label.as_str() {
-            "" => (i + 1).to_string(),
-            label => label.to_owned(),
-        };
-        Source {
-            format: format.to_owned(),
-            scan: Some(scan.to_owned()),
-            x_column: self.x.map(name),
-            y_column: name(self.y),
-            sigma_column: self.sigma.map(name),
-            exposure_column: self.exposure.map(name),
-        }
-    }
-
-    pub(super) fn scan(self, table: &Table, format: &str, scan: &str) -> Scan {
-        let values = |i: usize| table.columns[i].values.clone().into();
-        Scan {
-            x: self.x.map_or_else(|| (0..table.rows()).map(|row| row as f64).collect(), values),
-            y: values(self.y),
-            sigma: self.sigma.map(values),
-            exposure: self.exposure.map(values),
-            gain: table.columns[self.y].gain.map(values),
-            meta: self.meta(table),
-            source: Some(self.source(table, format, scan)),
-            ..Scan::default()
-        }
-    }
-
-    fn meta(self, table: &Table) -> Meta {
-        let caption = |i: usize| match &table.columns[i] {
-            Column { label, unit, .. } if label.is_empty() || unit.is_empty() || label == unit => label.clone(),
-            Column { label, unit, .. } => format!("{label} ({unit})"),
-        };
-        let y_label = match self.exposure.map(caption) {
-            Some(exposure) if !exposure.is_empty() => format!("{} / {exposure}", caption(self.y)),
-            _ => caption(self.y),
-        };
-        [("title", table.title.clone()), ("x_label", self.x.map(caption).unwrap_or_default()), ("y_label", y_label)]
-            .into_iter()
-            .filter(|(_, text)| !text.is_empty())
-            .map(|(key, text)| (key.to_owned(), text.into()))
-            .collect()
     }
 }
 

@@ -53,8 +53,8 @@ fn table(file: &str, scan: &str) -> Result<Table> {
         }
         None => {}
     }
-    // Reduced data that end with an error column do not follow SPEC's rule that the last column is the signal.
-    if columns.len() < 2 || link_errors(&mut columns).last() == Some(&Kind::Error) {
+    // SPEC itself always writes #N. Reduced data borrow its other lines, and end with their errors.
+    if columns.len() < 2 || (!has_line(scan, "#N") && link_errors(&mut columns).last() == Some(&Kind::Error)) {
         return Ok(settle(columns));
     }
     Ok(Table { x: Some(0), y: Some(columns.len() - 1), columns, ..Table::default() })

@@ -1,6 +1,6 @@
 //! What every format is read into: scans, each a table of labelled columns.
 
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::limits;
 
 pub const MAX_COLUMNS: usize = 10_000;
@@ -207,6 +207,10 @@ pub fn check_size(rows: usize, columns: usize) -> Result<()> {
 /// The error for a file that contradicts its own format.
 pub fn damaged(what: impl std::fmt::Display) -> Error {
     Error::malformed(format!("the file is cut short or damaged: {what}; copy or export it again"))
+}
+
+pub fn unsupported(what: &str, way_out: &str) -> Error {
+    Error::new(Code::UnsupportedFormat, format!("this file is {what}, which is not read; {way_out}"))
 }
 
 /// Fails if a file holds fewer points than it declares.

@@ -71,22 +71,29 @@ fn table(file: &str, body: &str, settings: Settings) -> Result<Table> {
         "THETA" | "PHI" | "KHI" | "CHI" => (settings.drive, "deg"),
         _ => (settings.drive, ""),
     };
-    let table = if let "COUNTS" | "CPS" = settings.layout {
-        let counts = syntax::numbers(file, statements(body))?;
-        let (start, step) =
-            settings.start.zip(settings.step).ok_or_else(|| damaged("a range lacks _START or _STEPSIZE"))?;
-        Table::curve(Column::steps(label, unit, start, step, counts.len()), y(counts)).with_time(settings.time)
-    } else {
-        let mut columns = syntax::columns(file, statements(body))?.into_iter().map(|column| column.values);
-        let has_times = settings.layout.ends_with("TIME");
-        match std::array::from_fn(|_| columns.next()) {
-            [Some(x), Some(counts), None, _] => {
-                Table::curve(Column::new(label, unit, x), y(counts)).with_time(settings.time)
-            }
-            [Some(x), Some(counts), Some(times), None] if has_times => {
-                Table::curve(Column::new(label, unit, x), y(counts)).with(Column::new("time", "s", times))
-            }
-            _ => return Err(damaged("a range's rows are not pairs of position and counts")),
+    let first_row = syntax::numbers(file, statements(body).take(1))?.len();
+    let width = match (settings.layout, first_row) {
+        ("COUNTS" | "CPS", _) => 1,
+        ("2THETACOUNTS" | "2THETACPS", _) => 2,
+        ("2THETACOUNTSTIME", _) => 3,
+        // Version 3 has only a comment above its columns.
+        (_, width @ (1 | 2)) => width,
+        _ => return Err(damaged("no keyword says what a range's numbers are")),
+    };
+    let values = syntax::numbers(file, statements(body))?;
+    if !first_row.is_multiple_of(width) || !values.len().is_multiple_of(width) {
+        return Err(damaged(format!("a range does not have {width} numbers for each point")));
+    }
+    let mut columns = Column::from_rows(&values, width).into_iter().map(|column| column.values);
+    let table = match std::array::from_fn(|_| columns.next()) {
+        [Some(x), Some(counts), Some(times)] => {
+            Table::curve(Column::new(label, unit, x), y(counts)).with(Column::new("time", "s", times))
+        }
+        [Some(x), Some(counts), None] => Table::curve(Column::new(label, unit, x), y(counts)).with_time(settings.time),
+        _ => {
+            let steps = settings.start.zip(settings.step);
+            let (start, step) = steps.ok_or_else(|| damaged("a range lacks _START or _STEPSIZE"))?;
+            Table::curve(Column::steps(label, unit, start, step, values.len()), y(values)).with_time(settings.time)
         }
     };
     let (rows, table) = (table.rows(), table.titled(settings.sample));

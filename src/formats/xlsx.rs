@@ -8,7 +8,7 @@ use calamine::{DataRef, Reader, SheetType, Xlsx};
 use super::labels::only;
 use super::table::{Contents, Table, check_size, damaged};
 use super::{archive, text};
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::limits::BODY_BYTES;
 
 /// Fewer rows of numbers than this make a sheet of notes.
@@ -29,20 +29,14 @@ pub fn read(bytes: &[u8]) -> Result<Contents<'_>> {
     for (index, sheet) in sheets.iter().enumerate() {
         let text = as_text(&mut workbook, &sheet.name, room)?;
         room = room.saturating_sub(text.len());
-        let table = table(&text);
+        let table = text::read_sheet(&text).unwrap_or_else(|| Ok(Table::default()));
         // A sheet that is refused for a fault in its table still counts, or another would be read in its place.
-        if table.as_ref().map_or_else(|_| text::has_rows(&text), |table| table.rows() >= SCAN_ROWS) {
+        if !table.as_ref().is_ok_and(|table| table.rows() < SCAN_ROWS) {
             with_data.push(index);
         }
         contents.add(&sheet.name, || table)?;
     }
     Ok(Contents { default: only(with_data), ..contents })
-}
-
-fn table(text: &str) -> Result<Table> {
-    let several =
-        || Error::new(Code::Ambiguous, "the sheet has tables one below another; give each a sheet of its own");
-    only(text::read(text)?.entries).ok_or_else(several)?.load()
 }
 
 /// The cells come as a stream, because a sheet's declared extent can be far larger than what it holds.

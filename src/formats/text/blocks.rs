@@ -134,7 +134,7 @@ impl<'a> Rows<'a> {
                 Line::Blank
             };
         }
-        let Layout { separator, mark, numeric } = self.layout;
+        let Layout { separator, mark, numeric, .. } = self.layout;
         let (mut cells, mut filled, mut numbers, mut faults) = (0, 0, 0, 0);
         let (values, start) = (&mut self.values, self.count * numeric.len());
         self.splitter.split(line.trim_end_matches(['\0', '\x1a']), |cell| {
@@ -143,19 +143,19 @@ impl<'a> Rows<'a> {
             match numeric.get(cells) {
                 Some(&must_parse) => {
                     values.push(value.unwrap_or(f64::NAN));
+                    filled += usize::from(must_parse && !cell.is_empty());
                     numbers += usize::from(must_parse && is_number);
                     faults += usize::from(must_parse && value.is_none());
                 }
                 None => faults += usize::from(is_number || *separator == BLANKS),
             }
             cells += 1;
-            filled += usize::from(!cell.is_empty());
         });
         let is_whole = faults == 0 && !numeric.iter().skip(cells).any(|&must_parse| must_parse);
         values.resize(start + numeric.len(), f64::NAN);
         let x = Some(values[start + self.key]).filter(|x| x.is_finite());
         match (is_whole, numbers) {
-            _ if filled == 0 => Line::Blank,
+            _ if filled + faults == 0 => Line::Blank,
             (true, 0) => Line::Void,
             (true, _) => Line::Row,
             (false, 1..) if x.is_some() || cells == numeric.len() => Line::Damaged { x, cells },

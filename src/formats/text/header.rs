@@ -7,7 +7,7 @@ use super::layout::{MAX_LINE_BYTES, is_comment};
 use crate::error::Result;
 use crate::formats::labels::{Kind, counts_rows, kind};
 use crate::formats::syntax::{lines, number, strip_prefix_caseless};
-use crate::formats::table::{Column, check_complete};
+use crate::formats::table::{Column, check_complete, shortened};
 
 /// How far above the rows their labels may stand. Further up, a sentence could pass for them.
 const LINES_SEARCHED: usize = 4;
@@ -18,20 +18,24 @@ const UNITS: &[&str] = &[
 
 pub fn label(columns: &mut [Column], header: &str, separator: u8) -> Result<()> {
     if let Some((labels, declared)) = fit2d(header).filter(|_| separator == BLANKS && columns.len() == 2) {
-        columns.iter_mut().zip(labels).for_each(|(column, label)| label.trim().clone_into(&mut column.label));
+        columns.iter_mut().zip(labels).for_each(|(column, label)| column.label = shortened(label));
         return check_complete(columns[0].values.len(), declared);
     }
-    let candidates: Vec<Option<Vec<String>>> =
-        nearest_lines(header).iter().enumerate().map(|(i, line)| labels_in(line, i == 0, columns, separator)).collect();
-    let (labels, units) = match candidates.as_slice() {
-        [Some(units), Some(labels), ..] if units.iter().all(|unit| is_unit(unit)) => (Some(labels), &units[..]),
-        _ => (candidates.iter().flatten().rev().max_by_key(|labels| recognised(labels)), &[][..]),
+    let lines = nearest_lines(header);
+    let in_line = |i: usize, is_nearest| labels_in(lines.get(i)?, is_nearest, columns, separator);
+    let units = in_line(0, true).filter(|cells| cells.iter().all(|cell| is_unit(cell)));
+    let (labels, units) = match units.and_then(|units| Some((in_line(1, true)?, units))) {
+        Some((labels, units)) => (Some(labels), units),
+        None => (
+            (0..lines.len()).rev().filter_map(|i| in_line(i, i == 0)).max_by_key(|labels| recognised(labels)),
+            Vec::new(),
+        ),
     };
-    for (column, label) in columns.iter_mut().zip(labels.into_iter().flatten()) {
-        column.label.clone_from(label);
+    for (column, label) in columns.iter_mut().zip(labels.iter().flatten()) {
+        column.label = shortened(label);
     }
     for (column, unit) in columns.iter_mut().zip(units) {
-        column.unit = unit.trim_matches(['(', ')', '[', ']', '-']).to_owned();
+        column.unit = shortened(unit.trim_matches(['(', ')', '[', ']', '-']));
     }
     Ok(())
 }
@@ -67,8 +71,8 @@ fn bare(line: &str) -> &str {
 fn labels_in(line: &str, is_nearest: bool, columns: &[Column], separator: u8) -> Option<Vec<String>> {
     let width = columns.len();
     let text = bare(line);
-    let text =
-        text.split_once(':').filter(|(key, _)| key.to_lowercase().contains("column")).map_or(text, |pair| pair.1);
+    let introduced = text.split_once([':', '|']).filter(|(opening, _)| opening.to_lowercase().contains("columns"));
+    let text = introduced.map_or(text, |(_, labels)| labels);
     // Right above the rows and parted as they are, even numbers are labels: temperatures, for one.
     let is_certain = is_nearest && separator != BLANKS && !is_comment(line);
     let splits = [separator, b'\t', b',', b';', b'|'].into_iter().filter(|&byte| byte != BLANKS);

@@ -12,13 +12,15 @@ const SAMPLED_LINES: usize = 64;
 /// Longer than any row of a table that is within the limits.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 /// In order of preference, where several fit equally well.
-const SEPARATORS: [u8; 5] = [b'\t', b';', b',', b'|', BLANKS];
+pub const SEPARATORS: [u8; 5] = [b'\t', b';', b',', b'|', BLANKS];
 
 pub struct Layout {
     pub separator: u8,
     pub mark: Mark,
     /// For each column, whether it must hold numbers. The others may hold anything.
     pub numeric: Vec<bool>,
+    /// For each column, whether anything was seen in it.
+    pub filled: Vec<bool>,
 }
 
 /// How the sample reads in one dialect.
@@ -31,26 +33,26 @@ struct Trial {
 }
 
 impl Layout {
-    pub fn of(text: &str) -> Result<Self> {
+    pub fn of(text: &str, separators: &[u8]) -> Result<Self> {
         let starts_with_number = |line: &str| {
             let start = line.trim_start_matches([' ', '\t', '"', ',', ';', '|', '-', '−', '+', '.']);
             start.starts_with(|c: char| c.is_ascii_digit())
         };
         let ends_with_number =
             |line: &str| line.trim_end().trim_end_matches('"').ends_with(|c: char| c.is_ascii_digit());
-        let best = match best_trial(&sample(text, starts_with_number))? {
+        let best = match best_trial(&sample(text, starts_with_number), separators)? {
             Some(trial) => Some(trial),
-            None => best_trial(&sample(text, ends_with_number))?.filter(|trial| trial.rows.len() > 2),
+            None => best_trial(&sample(text, ends_with_number), separators)?.filter(|trial| trial.rows.len() > 2),
         };
         let Trial { separator, mark, rows, .. } = best.ok_or_else(|| no_table(text))?;
         check_size(0, rows[0].len())?;
+        // A column that is mostly empty holds notes, or a second table beside the first.
         let is_numeric = |i: usize| {
-            let cells = || rows.iter().map(|row| mark.parse(&row[i]));
-            cells().flatten().filter(|value| value.is_finite()).count()
-                >= cells().filter(Option::is_none).count().max(1)
+            2 * rows.iter().filter(|row| mark.parse(&row[i]).is_some_and(f64::is_finite)).count() >= rows.len()
         };
         let numeric: Vec<bool> = (0..rows[0].len()).map(is_numeric).collect();
-        if numeric.contains(&true) { Ok(Self { separator, mark, numeric }) } else { Err(no_table(text)) }
+        let filled = (0..numeric.len()).map(|i| rows.iter().any(|row| !row[i].is_empty())).collect();
+        if numeric.contains(&true) { Ok(Self { separator, mark, numeric, filled }) } else { Err(no_table(text)) }
     }
 }
 
@@ -79,10 +81,10 @@ fn sample(text: &str, test: impl Fn(&str) -> bool) -> Vec<&str> {
     sample
 }
 
-fn best_trial(sample: &[&str]) -> Result<Option<Trial>> {
+fn best_trial(sample: &[&str], separators: &[u8]) -> Result<Option<Trial>> {
     let occurs = |byte: u8| sample.iter().any(|line| line.as_bytes().contains(&byte));
     let mut best: Option<Trial> = None;
-    for separator in SEPARATORS.into_iter().filter(|&separator| separator == BLANKS || occurs(separator)) {
+    for &separator in separators.iter().filter(|&&separator| separator == BLANKS || occurs(separator)) {
         let mut splitter = Splitter::new(separator);
         let rows: Vec<Vec<String>> = sample.iter().map(|line| splitter.cells(line)).collect();
         let mut trial = Trial::new(separator, Mark::Point, &rows);

@@ -5,34 +5,45 @@ mod cells;
 mod header;
 mod layout;
 
-use super::labels::{counts_rows, settle};
+use std::rc::Rc;
+
+use super::labels::{counts_rows, only, settle};
 use super::table::{Column, Contents, Table};
 use crate::error::{Code, Error, Result};
 use blocks::Block;
-use layout::Layout;
+use layout::{Layout, SEPARATORS};
 
 pub fn read(text: &str) -> Result<Contents<'_>> {
-    let layout = Layout::of(text)?;
-    let mut contents = Contents::default();
+    read_as(text, Layout::of(text, &SEPARATORS)?)
+}
+
+/// The one table of a spreadsheet whose cells are parted by tabs, or `None` if it has no rows of numbers.
+pub fn read_sheet(text: &str) -> Option<Result<Table>> {
+    // Text that was pasted into a single column has yet to be split.
+    let layout = Layout::of(text, if text.contains('\t') { b"\t" } else { &SEPARATORS });
+    let several =
+        || Error::new(Code::Ambiguous, "the sheet has tables one below another; give each a sheet of its own");
+    let has_rows = layout.as_ref().err() != Some(&layout::no_table(text));
+    has_rows.then(|| only(read_as(text, layout?)?.entries).ok_or_else(several)?.load())
+}
+
+fn read_as(text: &str, layout: Layout) -> Result<Contents<'_>> {
+    let (mut contents, layout) = (Contents::default(), Rc::new(layout));
     for block in blocks::find(text, &layout)? {
-        let (width, separator) = (layout.numeric.len(), layout.separator);
-        contents.add("", move || table(block, width, separator))?;
+        let layout = layout.clone();
+        contents.add("", move || table(block, &layout))?;
     }
     Ok(contents)
 }
 
-/// Whether the text has any rows of numbers, be they sound or not.
-pub fn has_rows(text: &str) -> bool {
-    Layout::of(text).err() != Some(layout::no_table(text))
-}
-
-fn table(block: Block, width: usize, separator: u8) -> Result<Table> {
+fn table(block: Block, layout: &Layout) -> Result<Table> {
+    let width = layout.numeric.len();
     let skipped = if starts_with_numeric_header(&block.values, width) { width } else { 0 };
     let mut columns = Column::from_rows(&block.values[skipped..], width);
     drop(block.values);
-    header::label(&mut columns, block.header, separator)?;
-    columns.retain(|column| column.has_numbers() || !column.label.is_empty());
-    if separator == b',' && could_be_split_decimals(&columns) {
+    header::label(&mut columns, block.header, layout.separator)?;
+    let columns = without_margins(columns, layout);
+    if layout.separator == b',' && could_be_split_decimals(&columns) {
         return Err(Error::new(
             Code::Ambiguous,
             "these rows could be x,y or single numbers with a decimal comma; put the labels `x,y` above them, or \
@@ -40,6 +51,15 @@ fn table(block: Block, width: usize, separator: u8) -> Result<Table> {
         ));
     }
     Ok(settle(columns).titled(header::title(block.header)))
+}
+
+/// Drops the unused columns on either side. Those in between keep their numbers, unless tabs were doubled for looks.
+fn without_margins(columns: Vec<Column>, layout: &Layout) -> Vec<Column> {
+    let is_used = |i: &usize| layout.filled[*i] || !columns[*i].label.is_empty() || columns[*i].has_numbers();
+    let used: Vec<usize> = (0..columns.len()).filter(is_used).collect();
+    let (first, last) = (used[0], used[used.len() - 1]);
+    let is_doubled = layout.separator == b'\t' && used.windows(2).all(|pair| pair[1] - pair[0] == 2);
+    columns.into_iter().take(last + 1).skip(first).step_by(if is_doubled { 2 } else { 1 }).collect()
 }
 
 /// Whether the first row is the labels 0, 1, … or the count of the rows, and is out of step with the rest.
