@@ -141,3 +141,52 @@ impl Drop for CancelOnDrop {
         self.0.cancel();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    fn until_cancelled(progress: &Progress) -> Result<()> {
+        loop {
+            progress.check()?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_its_own_work_alone() {
+        let compute = Compute::new(1, 0).unwrap();
+        for cost in [0.0, 100.0] {
+            let outcome = compute.run(cost, |_| Ok(rayon::join(|| (), || panic!("a bug")).0)).await;
+            assert_eq!(outcome, Err(Error::panicked()));
+            assert_eq!(compute.run(cost, |_| Ok(7)).await, Ok(7));
+        }
+    }
+
+    #[tokio::test]
+    async fn work_that_is_alone_gets_every_thread() {
+        let compute = Compute::new(3, 0).unwrap();
+        for cost in [0.0, 1.0, 100.0] {
+            assert_eq!(compute.run(cost, |_| Ok(rayon::current_num_threads())).await, Ok(3));
+        }
+    }
+
+    #[tokio::test]
+    async fn a_full_lane_refuses_work_and_leaves_the_others_free() {
+        let compute = Compute::new(1, 1).unwrap();
+        let mut running = Box::pin(compute.run(100.0, until_cancelled));
+        let mut waiting = Box::pin(compute.run(100.0, |_| Ok(())));
+        assert!((&mut running).now_or_never().is_none() && (&mut waiting).now_or_never().is_none());
+
+        assert_eq!(compute.run(100.0, |_| Ok(())).await.unwrap_err().code, Code::Busy);
+        for cost in [0.0, 1.0] {
+            assert_eq!(compute.run(cost, |_| Ok(())).await, Ok(()));
+        }
+        drop(running);
+        assert_eq!(waiting.await, Ok(()));
+    }
+}

@@ -9,6 +9,9 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// Arguments for curl that ask for a stored job.
+pub const LATER: [&str; 2] = ["-H", "Prefer: respond-async"];
+
 /// The binary, with none of the caller's settings.
 pub fn quietbeam() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_quietbeam"));
@@ -106,6 +109,36 @@ impl Server {
         self.send(path, body.to_string().as_bytes(), &[])
     }
 
+    pub fn delete(&self, path: &str) -> Reply {
+        self.curl(path, &["-X", "DELETE"])
+    }
+
+    /// Stores a scan, and gives its id.
+    pub fn upload(&self, scan: &Value) -> String {
+        self.post("/v1/datasets", scan).id(201)
+    }
+
+    /// Sends a request to be run later, and gives the job's path.
+    pub fn submit(&self, path: &str, body: &Value) -> String {
+        format!("/v1/jobs/{}", self.send(path, body.to_string().as_bytes(), &LATER).id(202))
+    }
+
+    /// Waits for the job at this path to reach `status`, and gives it.
+    #[track_caller]
+    pub fn await_job(&self, job: &str, status: &str) -> Value {
+        eventually(&format!("the job is {status}"), || {
+            let job = self.get(job).ok();
+            assert!(job["status"] == status || job["ended"].is_null(), "{job} will never be {status}");
+            (job["status"] == status).then_some(job)
+        })
+    }
+
+    /// Waits for `/metrics` to hold this line, less the prefix of its name.
+    #[track_caller]
+    pub fn await_metric(&self, line: &str) {
+        eventually(line, || self.get("/metrics").body.contains(&format!("\nquietbeam_{line}\n")).then_some(()));
+    }
+
     /// POSTs `body` as it is, with further `arguments` for curl.
     pub fn send(&self, path: &str, body: &[u8], arguments: &[&str]) -> Reply {
         let mut file = tempfile::NamedTempFile::new_in(self.folder.path()).unwrap();
@@ -168,6 +201,11 @@ impl Reply {
     #[track_caller]
     pub fn ok(&self) -> Value {
         self.json(200)
+    }
+
+    #[track_caller]
+    pub fn id(&self, status: u16) -> String {
+        self.json(status)["id"].as_str().unwrap().to_owned()
     }
 
     /// The problem in a reply that must have this status, and a `detail` that holds `naming`.
