@@ -161,7 +161,7 @@ mod tests {
     async fn a_panic_fails_its_own_work_alone() {
         let compute = Compute::new(1, 0).unwrap();
         for cost in [0.0, 100.0] {
-            let outcome = compute.run(cost, |_| Ok(rayon::join(|| (), || panic!("a bug")).0)).await;
+            let outcome = compute.run(cost, |_| Ok(rayon::join(|| 7, || panic!("a bug")).0)).await;
             assert_eq!(outcome, Err(Error::panicked()));
             assert_eq!(compute.run(cost, |_| Ok(7)).await, Ok(7));
         }
