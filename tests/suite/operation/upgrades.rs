@@ -1,4 +1,4 @@
-//! Stores that other releases wrote. `tests/fixtures/README.md` says what is in the fixtures.
+//! Stores that other releases wrote. `tests/fixtures/make-store` makes the fixtures.
 
 use std::fs;
 use std::path::{Path, PathBuf};
