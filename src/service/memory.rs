@@ -1,4 +1,4 @@
-//! The cap on the memory that request bodies hold between them.
+//! The caps on the memory that bodies in flight hold between them.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -32,6 +32,16 @@ impl Memory {
     pub fn buffer(&self, expected: usize) -> Result<Buffer> {
         self.check_size(expected)?;
         Ok(Buffer { bytes: Vec::with_capacity(expected.min(TRUSTED)), memory: self.clone() })
+    }
+
+    /// Counts bytes that exist already, whatever the cap.
+    pub fn adopt(&self, bytes: Vec<u8>) -> Bytes {
+        self.held.fetch_add(bytes.len(), Relaxed);
+        Buffer { bytes, memory: self.clone() }.freeze()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.held() > self.cap
     }
 
     /// Fails for a body that would not fit even alone.

@@ -66,7 +66,8 @@ pub async fn report(service: &Service) -> String {
 
     let mut gauge = |name, help, value: i64| registry.register(name, help, ConstGauge::new(value));
     gauge("connections", "Open connections", service.connections.open() as i64);
-    gauge("body_bytes", "Memory that request bodies hold", service.memory.held() as i64);
+    gauge("request_bytes", "Memory that requests in hand hold", service.requests.held() as i64);
+    gauge("reply_bytes", "Memory that replies hold while they are sent", service.replies.held() as i64);
     // A scrape must not wait for a database that is known to be down.
     let queued = if service.store.is_up() { service.store.queued_jobs().await.ok() } else { None };
     gauge("store_up", "1 if the store can be used", queued.is_some().into());

@@ -91,7 +91,8 @@ struct Service {
     access: OnceLock<Access>,
     compute: Compute,
     connections: Connections,
-    memory: Memory,
+    requests: Memory,
+    replies: Memory,
     metrics: Metrics,
     store: Arc<Store>,
     job_added: Notify,
@@ -112,11 +113,13 @@ enum Phase {
 
 impl Service {
     fn new(settings: &Settings) -> Result<Self> {
+        let body_memory = (settings.body_memory as usize) << 20;
         Ok(Self {
             access: Access::from_settings(settings)?.map_or_else(OnceLock::new, OnceLock::from),
             compute: Compute::new(settings.threads(), settings.queue as usize)?,
             connections: Connections::new(settings.connections as usize, settings.client_timeout),
-            memory: Memory::new((settings.body_memory as usize) << 20),
+            requests: Memory::new(body_memory),
+            replies: Memory::new(body_memory),
             metrics: Metrics::default(),
             store: Arc::new(Store::new(&settings.store)?),
             job_added: Notify::new(),

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use serde_json::Value;
 use utoipa::OpenApi;
 use utoipa::openapi::path::{HttpMethod, Operation, OperationBuilder, ParameterBuilder, ParameterIn};
 use utoipa::openapi::request_body::{RequestBody, RequestBodyBuilder};
@@ -16,6 +17,9 @@ use super::routes;
 use crate::error::Problem;
 use crate::jobs::{JOBS, Kind, Schemas};
 use crate::report::Format;
+
+/// A request for each path, so that "Try it out" works as it stands.
+const EXAMPLES: &str = include_str!("examples.json");
 
 #[derive(OpenApi)]
 #[openapi(
@@ -51,20 +55,26 @@ fn document() -> utoipa::openapi::OpenApi {
         document.paths.add_path_operation(format!("/v1/{}", kind.name), vec![HttpMethod::Post], job(kind, &schemas));
         components.schemas.extend(schemas.components);
     }
-    for (_, item) in document.paths.paths.iter_mut().filter(|(path, _)| is_api(path)) {
-        [&mut item.get, &mut item.post, &mut item.delete].into_iter().flatten().for_each(add_common_parts);
+    let examples: Value = serde_json::from_str(EXAMPLES).expect("the examples are JSON");
+    for (path, item) in document.paths.paths.iter_mut().filter(|(path, _)| is_api(path)) {
+        for operation in [&mut item.get, &mut item.post, &mut item.delete].into_iter().flatten() {
+            add_common_parts(operation, examples.get(path));
+        }
     }
     document
 }
 
 /// What holds for every call under `/v1`.
-fn add_common_parts(operation: &mut Operation) {
+fn add_common_parts(operation: &mut Operation, example: Option<&Value>) {
     // A service on loopback needs no key.
     operation.security = Some(vec![SecurityRequirement::new("key", [""; 0]), SecurityRequirement::default()]);
     for statuses in ["4XX", "5XX"] {
         operation.responses.responses.insert(statuses.to_owned(), Ref::from_response_name("Problem").into());
     }
     if let Some(RefOr::T(body)) = &mut operation.request_body {
+        if let Some(RefOr::T(json)) = body.content.get_mut("application/json") {
+            json.example = example.cloned();
+        }
         accept_files(body);
     }
 }

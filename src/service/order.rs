@@ -94,8 +94,8 @@ impl Datasets {
         for id in ids {
             let Some(content) = service.store.dataset(&id).await? else { continue };
             size += content.size;
-            service.memory.check_size(size)?;
-            let mut buffer = service.memory.buffer(content.size)?;
+            service.requests.check_size(size)?;
+            let mut buffer = service.requests.buffer(content.size)?;
             let mut chunks = pin!(service.store.read(content));
             while let Some(chunk) = chunks.try_next().await? {
                 buffer.push(&chunk)?;

@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
 use super::headers::WARNINGS;
+use super::memory::Memory;
 use super::store::{Content, Store};
 use crate::error::{Error, Problem};
 use crate::report::{Format, Output};
@@ -37,11 +38,16 @@ impl IntoResponse for Problem {
     }
 }
 
-impl IntoResponse for Output {
-    fn into_response(self) -> Response {
-        let warnings = warning_codes(&self);
-        result(self.format, &warnings, self.bytes.into())
-    }
+/// A result that counts against `memory` until it has been sent.
+pub fn fresh(output: Output, memory: &Memory) -> Response {
+    result(output.format, &warning_codes(&output), memory.adopt(output.bytes).into())
+}
+
+/// A stored result or scan, sent as it is read. Its declared length lets the client see if it is cut short.
+pub fn stored(store: &Arc<Store>, content: Content, format: Format, warning_codes: &str) -> Response {
+    let mut response = result(format, warning_codes, Body::from_stream(store.read(content)));
+    response.headers_mut().insert(CONTENT_LENGTH, content.size.into());
+    response
 }
 
 fn result(format: Format, warning_codes: &str, body: Body) -> Response {
@@ -67,11 +73,4 @@ pub fn warning_codes(output: &Output) -> String {
 /// The name that JSON gives a variant of a plain enum.
 pub fn name_of(variant: impl Serialize) -> String {
     serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
-}
-
-/// A stored result or scan, sent as it is read. Its declared length lets the client see if it is cut short.
-pub fn stored(store: &Arc<Store>, content: Content, format: Format, warning_codes: &str) -> Response {
-    let mut response = result(format, warning_codes, Body::from_stream(store.read(content)));
-    response.headers_mut().insert(CONTENT_LENGTH, content.size.into());
-    response
 }

@@ -53,7 +53,7 @@ pub struct Settings {
     #[arg(long, env = "QUIETBEAM_CONNECTIONS", value_name = "N", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
     pub connections: u32,
 
-    /// MiB that large request bodies may hold between them; more get 503
+    /// MiB that requests in hand may hold, and likewise replies; beyond it, large requests get 503
     #[arg(long, env = "QUIETBEAM_BODY_MEMORY", value_name = "MIB", default_value_t = 1024)]
     pub body_memory: u32,
 

@@ -47,8 +47,8 @@ impl FromRequest<Arc<Service>> for Upload {
     async fn from_request(request: Request, service: &Arc<Service>) -> Result<Self> {
         let (head, body) = request.into_parts();
         let gzipped = is_gzipped(&head.headers)?;
-        let body = receive(body, &service.memory, service.client_timeout).await?;
-        Ok(Self { headers: head.headers, uri: head.uri, body, gzipped, memory: service.memory.clone() })
+        let body = receive(body, &service.requests, service.client_timeout).await?;
+        Ok(Self { headers: head.headers, uri: head.uri, body, gzipped, memory: service.requests.clone() })
     }
 }
 

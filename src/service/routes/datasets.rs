@@ -36,7 +36,7 @@ pub async fn add(State(service): State<Arc<Service>>, upload: Upload) -> Result<
     let (points, title) = (scan.y.len(), title(&scan));
     let (id, json) = service.compute.run(parsing_cost(points * ROW_BYTES), move |_| Ok(encode(&scan))).await?;
     // A dataset that no request could load is better refused now.
-    let mut held = service.memory.buffer(json.len())?;
+    let mut held = service.requests.buffer(json.len())?;
     held.push(&json)?;
     drop(json);
     let dataset = service.store.add_dataset(&id, points, title, held.freeze()).await?;

@@ -12,16 +12,16 @@ use crate::jobs::{Kind, Task};
 use crate::progress::Progress;
 use crate::report::Output;
 use crate::request::Fields;
-use crate::service::Service;
 use crate::service::compute::QUICK;
 use crate::service::headers::{IDEMPOTENCY_KEY, PREFERENCE_APPLIED, TOKEN_BYTES, prefers_async, token};
 use crate::service::order::{Datasets, Order};
 use crate::service::store::{Job, Submission};
 use crate::service::upload::Upload;
+use crate::service::{Service, reply};
 
 pub async fn run(service: Arc<Service>, kind: &'static Kind, upload: Upload) -> Result<Response> {
     if !prefers_async(&upload.headers) {
-        return Ok(answer(&service, kind, upload).await?.into_response());
+        return Ok(reply::fresh(answer(&service, kind, upload).await?, &service.replies));
     }
     let job = submit(&service, kind, upload).await?;
     let headers = [(LOCATION, format!("/v1/jobs/{}", job.id)), (PREFERENCE_APPLIED, "respond-async".to_owned())];
@@ -53,6 +53,9 @@ async fn answer(service: &Service, kind: &'static Kind, upload: Upload) -> Resul
             Stage::NeedsDatasets(mut order, fields) => {
                 order.datasets = Datasets::load(service, fields.dataset_ids()).await?;
                 compute.run(cost + order.datasets.cost(), |progress| advance(order, *fields, progress)).await?
+            }
+            Stage::Prepared(..) if service.replies.is_full() => {
+                return Err(Error::new(Code::Busy, "too many large replies are being sent; try again shortly"));
             }
             Stage::Prepared(_order, task) => Stage::Done(compute.run(task.cost, |progress| task.run(progress)).await?),
             Stage::Done(output) => return Ok(output),

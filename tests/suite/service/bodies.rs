@@ -99,7 +99,7 @@ fn the_limit_on_bodies_holds_before_they_are_sent_and_after_they_are_inflated() 
     let server = Server::start();
     Client::begin(&server, "/v1/denoise", (256 << 20) + 1).reply().problem(413, "256 MiB");
     server.send("/v1/denoise", &gzip(&[b' '; 1 << 20]).repeat(257), &GZIP).problem(413, "256 MiB");
-    server.await_metric("body_bytes 0");
+    server.await_metric("request_bytes 0");
 }
 
 #[test]

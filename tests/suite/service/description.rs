@@ -38,6 +38,15 @@ fn no_two_schemas_share_a_name() {
 }
 
 #[test]
+fn every_example_in_the_specification_works() {
+    let server = Server::start();
+    let examples: Value = serde_json::from_str(include_str!("../../../src/service/examples.json")).unwrap();
+    for (path, example) in examples.as_object().unwrap() {
+        server.post(path, example).json(if path == "/v1/datasets" { 201 } else { 200 });
+    }
+}
+
+#[test]
 fn the_api_browser_is_served_from_the_binary() {
     let server = Server::start();
     assert!(server.get("/docs/").body.contains("swagger-ui"));

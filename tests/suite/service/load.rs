@@ -5,8 +5,6 @@ use serde_json::json;
 use super::{Client, endless, scan};
 use crate::support::server::{Server, eventually};
 
-const ONE_LONG_RUNNING: &str = r#"compute_running{lane="long"} 1"#;
-
 #[test]
 fn a_full_queue_refuses_long_work_and_still_serves_a_live_scan() {
     let server = Server::with(&["--threads", "1", "--queue", "1"]);
@@ -55,14 +53,27 @@ fn large_bodies_share_a_cap_that_spares_small_ones() {
     let server = Server::with(&["--body-memory", "4"]);
     let large = format!("{}{}", scan(1), " ".repeat(2 << 20));
     let holder = Client::begin(&server, "/v1/denoise", 4 << 20).send(&vec![b' '; (4 << 20) - 1]);
-    server.await_metric(&format!("body_bytes {}", (4 << 20) - 1));
+    server.await_metric(&format!("request_bytes {}", (4 << 20) - 1));
 
     server.send("/v1/denoise", large.as_bytes(), &[]).problem(503, "large requests");
     server.post("/v1/denoise", &scan(1)).ok();
 
     drop(holder);
-    server.await_metric("body_bytes 0");
+    server.await_metric("request_bytes 0");
     server.send("/v1/denoise", large.as_bytes(), &[]).ok();
+}
+
+#[test]
+fn unread_replies_hold_back_large_work() {
+    let server = Server::with(&["--body-memory", "1"]);
+    let deaf = Client::post(&server, "/v1/denoise?samples=5000", &scan(1));
+    server.await_metric(r#"requests_total{route="/v1/denoise",status="200"} 1"#);
+
+    server.post("/v1/wiener", &endless()).problem(503, "large replies");
+    server.post("/v1/denoise", &scan(1)).ok();
+
+    deaf.reply().ok();
+    server.await_metric("reply_bytes 0");
 }
 
 #[test]
@@ -70,7 +81,7 @@ fn shutdown_finishes_the_request_in_hand_and_takes_no_more() {
     let (mut server, body) = (Server::start(), scan(1).to_string());
     let _idle = Client::connect(&server);
     let in_hand = Client::begin(&server, "/v1/denoise", body.len()).send(b"{");
-    server.await_metric("body_bytes 1");
+    server.await_metric("request_bytes 1");
     server.terminate();
     eventually("it drains", || server.log().contains("draining").then_some(()));
 
@@ -86,7 +97,7 @@ fn shutdown_finishes_the_request_in_hand_and_takes_no_more() {
 fn shutdown_does_not_wait_for_ever() {
     let mut server = Server::with(&["--drain-timeout", "100ms"]);
     let _caller = Client::post(&server, "/v1/wiener", &endless());
-    server.await_metric(ONE_LONG_RUNNING);
+    server.await_metric(r#"compute_running{lane="long"} 1"#);
     server.terminate();
     assert!(server.wait().success() && server.log().contains("still in hand"));
 }
