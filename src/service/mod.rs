@@ -28,7 +28,6 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde::Serialize;
-pub use settings::StoreSettings as KeySettings;
 pub use settings::{Address, Settings, StoreSettings};
 use tokio::runtime::Builder;
 use tokio::sync::Notify;
