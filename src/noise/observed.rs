@@ -20,6 +20,8 @@ pub struct Observed {
     pub excluded: Excluded,
     pub warnings: Vec<Warning>,
     pub places: Places,
+    /// Nothing stated the noise's size, so it rests on the scan's own scatter.
+    pub size_is_estimated: bool,
 }
 
 impl Observed {
@@ -50,12 +52,15 @@ impl Observed {
         let mut stated = Stated::read(scan, rows, options.model, &mut warnings)?;
         let merged = merge(scan, rows, &stated)?;
         stated.weight.clone_from(&merged.weight);
+        let (counts, from_sigma) = (stated.counts, stated.from_sigma);
         let noise = match options.scale {
             Some(scale) => scaled(&merged.series, stated, scale, options),
             None => estimated(scan, rows, &merged, stated, options, &mut warnings),
         };
         warnings.extend(caveats(&noise, options));
-        Ok(Self { series: merged.series, noise, excluded: Excluded::default(), warnings, places: merged.places })
+        let size_is_estimated = !(options.scale.is_some() || from_sigma || counts && noise.proportional);
+        let Merged { series, places, .. } = merged;
+        Ok(Self { series, noise, excluded: Excluded::default(), warnings, places, size_is_estimated })
     }
 
     /// Of several rows at one x, only those that pull their mean away from the level are to blame.

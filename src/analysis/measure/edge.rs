@@ -3,20 +3,26 @@
 use std::ops::Range;
 
 use super::reply::{Edge, Segment};
-use super::window::{Window, average, crossing, highest, summit};
+use super::window::{Window, average, crossing, highest};
 use crate::linalg::peaks::peaks;
+use crate::linalg::sequence::bounds;
 use crate::posterior::Estimate;
 
 pub const ESTIMATES: [&str; 4] = ["position", "inflection", "height", "width"];
 
+/// Factors on the draws' spread, as for a peak.
+pub const WIDENING: [f64; 4] = [1.05, 1.2, 1.05, 1.15];
+
 /// An edge's two levels differ by this many sd.
 const SIGNIFICANT: f64 = 3.0;
 /// The levels are averaged between these distances from the edge, in widths. Further takes in more background.
-const LEVELS: [f64; 2] = [1.0, 3.0];
+const LEVELS: [f64; 2] = [1.3, 3.0];
 /// Widths from the edge within which the signal has not levelled off. An error function is 2% short there.
 const LEVEL_FROM: f64 = 0.8;
-/// The step is at least this share of the steep rise. The flank of a peak falls short of it.
-const LASTING_SHARE: f64 = 0.55;
+/// A step keeps this share of its greatest swing to the far ends of its levels. The flank of a peak does not.
+const LASTING_SHARE: f64 = 0.4;
+/// The inflection is the centre of where the slope is over this share of its greatest. Higher follows the noise.
+const STEEPEST: f64 = 0.7;
 /// Only the largest steep rises are tried.
 const MOST_CANDIDATES: usize = 16;
 
@@ -48,15 +54,19 @@ impl EdgeGauge {
         let [from, to] = steep.ends;
         let mut gauge = Self::at(window, (from + to) / 2.0, to - from);
         for _ in 0..3 {
-            let height = gauge.height(window.mean);
-            let significance = window.contrast(&gauge.levels[1], &gauge.levels[0]).abs();
-            if !(height / steep.rise > LASTING_SHARE && significance > SIGNIFICANT) {
+            if !gauge.is_a_step(window, steep.rise.signum()) {
                 return None;
             }
             let (position, width) = gauge.place(window.x, window.mean);
             gauge = Self::at(window, position, width);
         }
-        Some(gauge)
+        gauge.is_a_step(window, steep.rise.signum()).then_some(gauge)
+    }
+
+    fn is_a_step(&self, window: &Window, sign: f64) -> bool {
+        let (reach, (low, high)) = (self.reach(), bounds(&window.mean[self.reach()]));
+        let lasting = sign * (window.mean[reach.end - 1] - window.mean[reach.start]);
+        lasting > LASTING_SHARE * (high - low) && sign * window.contrast(&self.levels[1], &self.levels[0]) > SIGNIFICANT
     }
 
     fn at(window: &Window, position: f64, width: f64) -> Self {
@@ -97,20 +107,46 @@ impl EdgeGauge {
         (reaches(0.5), reaches(0.9) - reaches(0.1))
     }
 
-    /// The estimates, NaN where the window does not show them.
-    pub fn read(&self, x: &[f64], curve: &[f64]) -> [f64; 4] {
-        let (height, (position, width), span) = (self.height(curve), self.place(x, curve), self.span());
-        let steepness = |i: usize| height * (curve[i + 1] - curve[i]) / (x[i + 1] - x[i]);
-        let inflection = summit(span.start..span.end - 1, |i| (x[i] + x[i + 1]) / 2.0, steepness);
-        if self.whole { [position, inflection, height, width] } else { [f64::NAN, inflection, f64::NAN, f64::NAN] }
+    fn inflection(&self, x: &[f64], curve: &[f64]) -> f64 {
+        let (span, sign) = (self.span(), self.height(curve).signum());
+        let slope = |i: usize| sign * (curve[i] - curve[i - 1]) / (x[i] - x[i - 1]);
+        let least = STEEPEST * slope(highest(span.start + 1..span.end, slope));
+        let (mut mass, mut moment) = (f64::MIN_POSITIVE, 0.0);
+        for i in span.start + 1..span.end {
+            let weight = (slope(i) - least).max(0.0) * (x[i] - x[i - 1]);
+            mass += weight;
+            moment += weight * (x[i].midpoint(x[i - 1]) - x[self.middle]);
+        }
+        x[self.middle] + moment / mass
     }
 
-    /// The sd that each estimate has because the rows are far apart. A step between two rows may be anywhere there.
-    pub fn coarseness(&self, window: &Window) -> [f64; 4] {
-        let (position, width) = self.place(window.x, window.mean);
+    /// The estimates, NaN where the window does not show them.
+    pub fn read(&self, x: &[f64], curve: &[f64]) -> [f64; 4] {
+        let (inflection, (position, width)) = (self.inflection(x, curve), self.place(x, curve));
+        match self.whole {
+            true => [position, inflection, self.height(curve), width],
+            false => [f64::NAN, inflection, f64::NAN, f64::NAN],
+        }
+    }
+
+    /// The sd that the draws do not show. A step between two rows may be anywhere there, and a slope that both
+    /// levels share may be a background or the step's own tails.
+    pub fn systematic(&self, window: &Window) -> [f64; 4] {
+        let Window { x, mean, .. } = *window;
+        let (position, width) = self.place(x, mean);
         let step = window.step_at(position);
         let unresolved = step * (step / width).min(1.0).powi(3);
-        [0.3 * unresolved, 0.3 * unresolved, 0.0, 0.6 * unresolved]
+        let slope =
+            |level: &Range<usize>| (mean[level.end - 1] - mean[level.start]) / (x[level.end - 1] - x[level.start]);
+        let [before, after] = self.levels.each_ref().map(slope);
+        let shared = if before * after > 0.0 { before.abs().min(after.abs()) } else { 0.0 };
+        let height = 0.7 * shared * (average(x, &self.levels[1]) - average(x, &self.levels[0]));
+        [
+            0.3 * unresolved,
+            0.3 * step * (2.0 * step / width).min(1.0).powi(2),
+            height,
+            (0.6 * unresolved).hypot(width * height / self.height(mean)),
+        ]
     }
 
     pub fn describe(&self, window: &Window, estimates: [Option<Estimate>; 4]) -> Edge {

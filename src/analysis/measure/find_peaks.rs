@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::peak::{PeakGauge, Shown};
+use super::tails::Tails;
 use super::window::{Window, highest};
 use crate::linalg::peaks::{Peak, peaks};
 
@@ -89,7 +90,15 @@ fn valley(window: &Window, left: &Candidate, right: &Candidate) -> usize {
 
 fn anchor(window: &Window, top: usize) -> PeakGauge {
     let (last, shown) = (window.last(), Shown::Whole);
-    let gauge = PeakGauge { sign: 1.0, top, feet: [0..1, last..last + 1], span: 0..last + 1, shown, overlapped: false };
+    let gauge = PeakGauge {
+        sign: 1.0,
+        top,
+        feet: [0..1, last..last + 1],
+        span: 0..last + 1,
+        shown,
+        overlapped: false,
+        tails: Tails::default(),
+    };
     with_top_above_base(window, gauge)
 }
 
@@ -113,15 +122,14 @@ fn on_its_own_base(window: &Window, candidate: &Candidate, valleys: [Option<usiz
     }
     for reach in &REACHES[1..] {
         let wider = site.gauge(*reach, cut);
-        if (0..2).any(|side| window.contrast(&gauge.feet[side], &wider.feet[side]) < 0.0)
-            || (0..2).map(|side| window.contrast(&gauge.feet[side], &wider.feet[side])).sum::<f64>()
-                < 2.0 * STILL_FALLING
-        {
+        let [left, right] = [0, 1].map(|side| window.contrast(&gauge.feet[side], &wider.feet[side]));
+        if left.min(right) < 0.0 || left.midpoint(right) < STILL_FALLING {
             break;
         }
         gauge = wider;
     }
-    gauge
+    let tails = if gauge.shown == Shown::Whole { Tails::of(window, &gauge) } else { None };
+    PeakGauge { tails: tails.unwrap_or_default(), ..gauge }
 }
 
 /// A peak and the room that it has.
@@ -174,7 +182,15 @@ impl Site<'_> {
             _ => [right.clone(), right],
         };
         let overlapped = (0..2).any(|side| !self.walls[side].is_end && self.room(side) < DOWN * self.half_widths[side]);
-        let gauge = PeakGauge { sign: 1.0, top: self.top, feet, span, shown: Shown::Whole, overlapped };
+        let gauge = PeakGauge {
+            sign: 1.0,
+            top: self.top,
+            feet,
+            span,
+            shown: Shown::Whole,
+            overlapped,
+            tails: Tails::default(),
+        };
         let closed = gauge.crossings(x, gauge.above(x, mean)).iter().all(Option::is_some);
         let shown = match (cut, closed) {
             ([false, false], _) => Shown::Whole,

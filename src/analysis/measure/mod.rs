@@ -9,6 +9,7 @@ mod peak;
 mod plan;
 mod reply;
 mod request;
+mod tails;
 mod window;
 
 use rayon::prelude::*;
@@ -33,6 +34,8 @@ const DRAWS: [usize; 2] = [160, 400];
 const NUMBERS_AT_A_TIME: usize = 1 << 20;
 /// Numbers that a peak takes in a reply.
 const NUMBERS_A_FEATURE: usize = 32;
+/// A noise that is estimated from this many rows is so uncertain that a feature must stand twice as far out.
+const CAUTION_ROWS: f64 = 10.0;
 
 impl MeasureOptions {
     /// Makes the measurements on a fit to `observed`. Intervals hold the probability `level`.
@@ -55,7 +58,8 @@ impl MeasureOptions {
         }
         let x = window::grid(fit, rows, &windows);
         let posterior = fit.signal(&x)?;
-        let grid = Window { x: &x, mean: &posterior.mean(), sd: &posterior.sd(), rows };
+        let caution = if observed.size_is_estimated { 1.0 + CAUTION_ROWS / rows.len() as f64 } else { 1.0 };
+        let grid = Window { x: &x, mean: &posterior.mean(), sd: &posterior.sd(), rows, caution };
 
         let plan = |(measure, ends)| progress.check().map(|()| Plan::new(measure, grid, ends));
         let plans: Vec<Plan> = self.measure.iter().zip(ends).map(plan).collect::<Result<_>>()?;

@@ -3,10 +3,14 @@
 use std::ops::Range;
 
 use super::reply::{Peak, Segment};
+use super::tails::Tails;
 use super::window::{Window, average, crossing, integral, summit};
 use crate::posterior::Estimate;
 
 pub const ESTIMATES: [&str; 6] = ["position", "top", "centroid", "height", "fwhm", "area"];
+
+/// Factors on the draws' spread. They are as smooth as the fit, so they miss what smoothing does to a height or width.
+pub const WIDENING: [f64; 6] = [1.0, 1.0, 1.0, 1.05, 1.15, 1.0];
 
 /// How much of a peak the window shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +38,7 @@ pub struct PeakGauge {
     pub span: Range<usize>,
     pub shown: Shown,
     pub overlapped: bool,
+    pub tails: Tails,
 }
 
 impl PeakGauge {
@@ -41,7 +46,8 @@ impl PeakGauge {
     pub fn base(&self, x: &[f64], curve: &[f64]) -> impl Fn(f64) -> f64 + use<> {
         let [(x0, y0), (x1, y1)] = self.feet.each_ref().map(|foot| (average(x, foot), average(curve, foot)));
         let slope = if x1 > x0 { (y1 - y0) / (x1 - x0) } else { 0.0 };
-        move |x| y0 + slope * (x - x0)
+        let lift = self.sign * self.tails.lift;
+        move |x| y0 - lift + slope * (x - x0)
     }
 
     /// A curve's height above its base, at each point.
@@ -75,31 +81,25 @@ impl PeakGauge {
         let if_shown = |shown: bool, value: f64| if shown { value } else { f64::NAN };
         [
             if_shown(self.shown >= Shown::Cap, (left + right) / 2.0),
-            summit(cap, |point| x[point], &above),
+            summit(x, cap, &above),
             if_shown(self.shown == Shown::Whole, centroid),
             if_shown(self.shown == Shown::OneFlank || self.shown >= Shown::OneFoot, self.sign * above(self.top)),
             if_shown(self.shown >= Shown::OneFoot, right - left),
-            if_shown(self.shown == Shown::Whole, self.sign * area),
+            if_shown(self.shown == Shown::Whole, self.sign * (area + self.tails.beyond)),
         ]
     }
 
-    /// The sd that each estimate has because the rows are far apart. The draws do not show it, and counting does not
-    /// lower it. The factors fit Gaussian and Lorentzian peaks that are one to four steps wide.
-    pub fn coarseness(&self, window: &Window) -> [f64; 6] {
+    /// The sd that the draws do not show: from rows that are far apart, and from the tails.
+    /// The factors fit Gaussian peaks that are one to four steps wide.
+    pub fn systematic(&self, window: &Window) -> [f64; 6] {
         let above = self.above(window.x, window.mean);
         let ([left, right], height) = (self.chord(window.x, &above), above(self.top));
         let fwhm = right - left;
-        let coarse = |x: f64| (window.step_at(x) / fwhm).min(1.0).powi(3);
+        let coarse = |x: f64| fwhm * (window.step_at(x) / fwhm).min(1.0).powi(3);
         let (flanks, top) = (coarse(left).max(coarse(right)), coarse(window.x[self.top]));
         let both = flanks.max(top);
-        [
-            0.15 * flanks * fwhm,
-            0.2 * top * fwhm,
-            0.15 * both * fwhm,
-            0.4 * top * height,
-            0.4 * both * fwhm,
-            0.2 * both * height * fwhm,
-        ]
+        let area = (0.25 * both * height).hypot(self.tails.area_sd);
+        [0.07 * flanks, 0.3 * top, 0.07 * both, 0.4 * top * height / fwhm, 0.4 * both, area]
     }
 
     pub fn describe(&self, window: &Window, estimates: [Option<Estimate>; 6]) -> Peak {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::edge::EdgeGauge;
-use super::peak::{PeakGauge, Shown};
+use super::edge::{self, EdgeGauge};
+use super::peak::{self, PeakGauge, Shown};
 use super::reply::{Measurement, Outcome, Verdict};
 use super::window::{Window, integral};
 use super::{Measure, MeasureKind, find_peaks};
@@ -39,11 +39,19 @@ impl Gauge {
         }
     }
 
-    fn coarseness(&self, window: &Window) -> Readings {
+    fn systematic(&self, window: &Window) -> Readings {
         match self {
-            Self::Peak(gauge) => gauge.coarseness(window),
-            Self::Edge(gauge) => padded(gauge.coarseness(window)),
+            Self::Peak(gauge) => gauge.systematic(window),
+            Self::Edge(gauge) => padded(gauge.systematic(window)),
             Self::Integral => [0.0; 6],
+        }
+    }
+
+    fn widening(&self) -> Readings {
+        match self {
+            Self::Peak(_) => peak::WIDENING,
+            Self::Edge(_) => padded(edge::WIDENING),
+            Self::Integral => [1.0; 6],
         }
     }
 
@@ -60,8 +68,8 @@ impl Gauge {
 pub struct Feature {
     gauge: Gauge,
     pub readings: Readings,
-    /// The part of each sd that comes from the spacing of the rows.
-    pub coarseness: Readings,
+    /// The part of each sd that the draws do not show, and that counting does not lower.
+    pub systematic: Readings,
 }
 
 pub struct Plan<'a> {
@@ -86,7 +94,7 @@ impl<'a> Plan<'a> {
         };
         let feature = |gauge: Gauge| Feature {
             readings: gauge.read(window.x, window.mean),
-            coarseness: gauge.coarseness(&window),
+            systematic: gauge.systematic(&window),
             gauge,
         };
         Self { measure, points, window, features: gauges.into_iter().map(feature).collect() }
@@ -96,7 +104,8 @@ impl<'a> Plan<'a> {
     pub fn deviations(&self, curve: &[f64]) -> impl Iterator<Item = Readings> {
         self.features.iter().map(move |feature| {
             let readings = feature.gauge.read(self.window.x, &curve[self.points.clone()]);
-            std::array::from_fn(|index| readings[index] - feature.readings[index])
+            let widening = feature.gauge.widening();
+            std::array::from_fn(|index| widening[index] * (readings[index] - feature.readings[index]))
         })
     }
 
@@ -121,7 +130,7 @@ impl<'a> Plan<'a> {
         let (mut peaks, mut other) = (Vec::new(), None);
         for (feature, spread) in self.features.iter().zip(spreads) {
             let estimates = std::array::from_fn(|index| {
-                let (mean, sd) = (feature.readings[index], spread[index].hypot(feature.coarseness[index]));
+                let (mean, sd) = (feature.readings[index], spread[index].hypot(feature.systematic[index]));
                 (mean + sd).is_finite().then(|| Estimate::new(mean, sd, z))
             });
             match &feature.gauge {
@@ -161,13 +170,13 @@ impl<'a> Plan<'a> {
         let (mut factor, unknown) = (0.0_f64, Verdict { enough: false, exposure_factor: None });
         for (feature, spread) in self.features.iter().zip(spreads) {
             for (index, wanted) in self.wanted() {
-                let room = wanted.powi(2) - feature.coarseness[index].powi(2);
+                let room = wanted.powi(2) - feature.systematic[index].powi(2);
                 if spread[index].is_nan() {
                     return unknown;
                 } else if room <= 0.0 {
                     let message = format!(
-                        "The rows are too far apart to give the {} to ±{wanted}, however long they are counted. \
-                         Measure between them, as `next` suggests.",
+                        "Counting longer may never give the {} to ±{wanted}: the rows are too far apart, or the base is \
+                         too uncertain. Measure between the rows, or over a wider range.",
                         self.measure.kind.estimates()[index]
                     );
                     warnings.push(Warning::new(Caveat::PrecisionUnreachable, message));

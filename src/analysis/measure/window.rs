@@ -42,6 +42,8 @@ pub struct Window<'a> {
     pub sd: &'a [f64],
     /// Where the scan has data.
     pub rows: &'a [f64],
+    /// The factor by which a contrast is discounted, because the noise itself is uncertain.
+    pub caution: f64,
 }
 
 impl Window<'_> {
@@ -67,7 +69,8 @@ impl Window<'_> {
 
     /// By how many sd the mean over `upper` exceeds that over `lower`, if they vary independently.
     pub fn contrast(&self, upper: &Range<usize>, lower: &Range<usize>) -> f64 {
-        (average(self.mean, upper) - average(self.mean, lower)) / average(self.sd, upper).hypot(average(self.sd, lower))
+        let sd = self.caution * average(self.sd, upper).hypot(average(self.sd, lower));
+        (average(self.mean, upper) - average(self.mean, lower)) / sd
     }
 }
 
@@ -109,13 +112,13 @@ pub fn highest(points: Range<usize>, value: impl Fn(usize) -> f64) -> usize {
     points.map(|point| (point, value(point))).max_by(|a, b| a.1.total_cmp(&b.1)).map_or(start, |(point, _)| point)
 }
 
-/// Where `value` is highest among the `points`, refined by the parabola through the three highest.
-pub fn summit(points: Range<usize>, x: impl Fn(usize) -> f64, value: impl Fn(usize) -> f64) -> f64 {
+/// Where `value` is highest among the `points`, refined by the parabola through that point and its neighbours.
+pub fn summit(x: &[f64], points: Range<usize>, value: impl Fn(usize) -> f64) -> f64 {
     let top = highest(points.clone(), &value);
     if top == points.start || top + 1 == points.end {
-        return x(top);
+        return x[top];
     }
-    let (before, after) = (x(top) - x(top - 1), x(top + 1) - x(top));
+    let (before, after) = (x[top] - x[top - 1], x[top + 1] - x[top]);
     let (rise, fall) = ((value(top) - value(top - 1)) / before, (value(top) - value(top + 1)) / after);
-    if rise + fall > 0.0 { x(top) + (rise * after - fall * before) / (2.0 * (rise + fall)) } else { x(top) }
+    if rise + fall > 0.0 { x[top] + (rise * after - fall * before) / (2.0 * (rise + fall)) } else { x[top] }
 }
