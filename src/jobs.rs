@@ -5,9 +5,13 @@ use utoipa::{PartialSchema, ToSchema};
 
 use crate::analysis::Job;
 use crate::analysis::batch::Batch;
+use crate::analysis::compare::Compare;
+use crate::analysis::deblend::Deblend;
 use crate::analysis::denoise::Denoise;
 use crate::analysis::inspect::Inspect;
 use crate::analysis::repeats::Repeats;
+use crate::analysis::simulate::Simulate;
+use crate::analysis::wiener::Wiener;
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::report::{self, Format, Output, PlotOptions, Report};
@@ -79,6 +83,10 @@ impl Task {
 pub static JOBS: &[Kind] = &[
     Kind::of::<Denoise>(Files::Each { suffix: "denoised" }),
     Kind::of::<Batch>(Files::Each { suffix: "batch" }),
+    Kind::of::<Wiener>(Files::Each { suffix: "filtered" }),
+    Kind::of::<Deblend>(Files::Each { suffix: "deblended" }),
+    Kind::of::<Simulate>(Files::Together),
+    Kind::of::<Compare>(Files::Each { suffix: "compared" }),
     Kind::of::<Repeats>(Files::Together),
     Kind::of::<Inspect>(Files::Each { suffix: "inspected" }),
 ];

@@ -9,6 +9,7 @@ mod json;
 mod measure;
 mod repeats;
 mod table;
+mod toolbox;
 
 use std::ops::Range;
 

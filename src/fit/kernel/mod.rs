@@ -1,11 +1,16 @@
 //! Models of known covariance: solved on the cheaper route, with their free parameters fitted or integrated over.
 
+mod integrate;
 mod maximise;
 mod route;
+mod scales;
+mod search;
 mod solved;
 mod view;
 
+pub use integrate::Integral;
 pub use maximise::{Maximum, Stop, maximise};
 pub use route::Route;
+pub use search::{Fitted, Landscape};
 pub use solved::Solved;
 pub use view::View;

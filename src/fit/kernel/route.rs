@@ -51,14 +51,14 @@ impl Route {
     }
 
     /// Fails with the number of points, if they are too many.
-    pub(super) fn dense(model: &Model) -> Result<Self, usize> {
+    fn dense(model: &Model) -> Result<Self, usize> {
         let rows = model.sites.count();
         let grids = model.components.iter().filter_map(|component| component.grid.as_ref());
-        let points = grids.clone().map(|(size, _)| *size).fold(rows, usize::max);
+        let points = grids.clone().map(|grid| grid.size).fold(rows, usize::max);
         if points > DENSE_POINTS {
             return Err(points);
         }
-        let taps: f64 = grids.map(|(size, placements)| (size * placements.len()) as f64).sum();
+        let taps: f64 = grids.map(|grid| (grid.size * grid.placements.len()) as f64).sum();
         let kernel = KERNEL_ENTRY * (rows * model.terms().count()) as f64 + KERNEL_ENTRY * taps;
         let solve = PRODUCT * (rows * rows) as f64 / 2.0;
         Ok(Self {

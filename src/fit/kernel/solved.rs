@@ -58,6 +58,14 @@ impl Solved {
         }
     }
 
+    /// The χ² of the data under their prior covariance, noise included.
+    pub fn chi2(&self) -> f64 {
+        match &self.factor {
+            Factor::Dense(dense) => dense.chi2(),
+            Factor::Sparse(sparse) => sparse.chi2(),
+        }
+    }
+
     /// How many rows the others fix.
     pub fn redundant_rows(&self) -> usize {
         if let Factor::Dense(dense) = &self.factor { dense.redundant_rows() } else { 0 }

@@ -41,7 +41,7 @@ impl Target {
     /// How many values it has, in a report at `sites`.
     pub fn count(self, model: &Model, sites: &Sites) -> usize {
         let grid = self.component.and_then(|index| model.components[index].grid.as_ref());
-        grid.map_or(sites.count(), |(size, _)| *size)
+        grid.map_or(sites.count(), |grid| grid.size)
     }
 }
 
@@ -100,8 +100,13 @@ impl Dense {
         self.model.sites.count() - self.kept.len()
     }
 
+    /// rᵀG⁻¹r.
+    pub fn chi2(&self) -> f64 {
+        self.white.norm_squared()
+    }
+
     pub fn log_evidence(&self) -> f64 {
-        -(self.white.norm_squared() + self.factor.ln_determinant() + self.kept.len() as f64 * TAU.ln()) / 2.0
+        -(self.chi2() + self.factor.ln_determinant() + self.kept.len() as f64 * TAU.ln()) / 2.0
     }
 
     /// The target's mean and variance. `data_of` gives the datum, if any, at each site.

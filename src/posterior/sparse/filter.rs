@@ -29,7 +29,9 @@ pub struct Filter {
     saved: Vec<f64>,
     /// The constant that is taken off the data.
     level: f64,
-    pub log_evidence: f64,
+    /// rᵀG⁻¹r and ln |2πG|, where G is the covariance of the data r.
+    pub chi2: f64,
+    ln_determinant: f64,
 }
 
 /// What the filter met at each site of a segment.
@@ -111,9 +113,10 @@ impl Filter {
         let size = (chain.states + 2) * chain.stride;
         // Large beliefs outgrow the cache anyway, and then the square root holds the least memory.
         let segment = (SEGMENT_NUMBERS / size).max(y.len().isqrt().min(size / 8)).max(1);
-        let mut filter = Self { chain, y, noise, segment, saved: Vec::new(), level: 0.0, log_evidence: 0.0 };
+        let mut filter =
+            Self { chain, y, noise, segment, saved: Vec::new(), level: 0.0, chi2: 0.0, ln_determinant: 0.0 };
         let (mut belief, mut tape) = (vec![0.0; size], Tape::default());
-        let (mut misfit, mut overlap, mut unit_misfit) = (0.0, 0.0, 0.0);
+        let (mut overlap, mut unit_misfit) = (0.0, 0.0);
         for index in 0..filter.segments() {
             progress.reach(index as f64 / filter.segments() as f64)?;
             filter.saved.extend(&belief);
@@ -121,14 +124,19 @@ impl Filter {
                 return Ok(None);
             }
             for &Surprise { precision, error, unit_error } in tape.surprises.iter().filter(|s| s.precision > 0.0) {
-                misfit += precision * error * error + (TAU / precision).ln();
+                filter.chi2 += precision * error * error;
+                filter.ln_determinant += (TAU / precision).ln();
                 overlap += precision * error * unit_error;
                 unit_misfit += precision * unit_error * unit_error;
             }
         }
         filter.level = if fit_level { overlap / unit_misfit } else { 0.0 };
-        filter.log_evidence = -(misfit - filter.level * overlap) / 2.0;
+        filter.chi2 -= filter.level * overlap;
         Ok(Some(filter))
+    }
+
+    pub fn log_evidence(&self) -> f64 {
+        -(self.chi2 + self.ln_determinant) / 2.0
     }
 
     pub fn level(&self) -> f64 {

@@ -78,8 +78,13 @@ impl Sparse {
         Ok(Filter::run(chain, y, noise, false, progress)?.map(|filter| Self { filter }))
     }
 
+    /// rᵀG⁻¹r.
+    pub fn chi2(&self) -> f64 {
+        self.filter.chi2
+    }
+
     pub fn log_evidence(&self) -> f64 {
-        self.filter.log_evidence
+        self.filter.log_evidence()
     }
 
     /// One for each of the model's terms.
@@ -144,7 +149,7 @@ pub fn gibbs_evidence(nodes: &Nodes, cut: f64, rows: GibbsRows, mean: Option<f64
     let filter = Filter::run(chain, y, rows.variance.to_vec(), mean.is_none(), &progress).ok()??;
     let mut gradient = filter.gradient(&progress).ok()?;
     Some(GibbsEvidence {
-        log_evidence: filter.log_evidence,
+        log_evidence: filter.log_evidence(),
         mean: start + filter.level(),
         by_length: gradient.by_length.pop()?,
         by_amplitude: gradient.by_envelope.pop()?,

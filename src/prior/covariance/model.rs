@@ -20,8 +20,15 @@ pub struct Model {
 #[derive(Clone, Debug)]
 pub struct Component {
     pub terms: Vec<Term>,
-    /// The size of its own grid, and where that is placed. Without them it lives on the scan's x.
-    pub grid: Option<(usize, Arc<[Placement]>)>,
+    /// Without one, it lives on the scan's x.
+    pub grid: Option<Grid>,
+}
+
+/// A component's own points, 0 ... size − 1, and where they fall on the scan.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    pub size: usize,
+    pub placements: Arc<[Placement]>,
 }
 
 /// Adds weight × component to the rows from `offset` on.
@@ -65,12 +72,12 @@ impl Component {
 
     /// Where it must be known, to be known at these sites of the scan.
     pub fn own_sites(&self, sites: &Sites) -> Sites {
-        self.grid.as_ref().map_or_else(|| sites.clone(), |(size, _)| Sites::grid(*size))
+        self.grid.as_ref().map_or_else(|| sites.clone(), |grid| Sites::grid(grid.size))
     }
 
     /// The map from its own grid, if it has one, to these sites of the scan.
     pub fn response(&self, sites: &Sites) -> Option<Response> {
-        let (size, placements) = self.grid.as_ref()?;
+        let Grid { size, placements } = self.grid.as_ref()?;
         let taps = |&row: &usize| {
             let tap = |&Placement { offset, weight }| {
                 let point = usize::try_from((row as i64).checked_sub(offset)?).ok()?;

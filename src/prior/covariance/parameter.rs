@@ -102,6 +102,10 @@ pub struct Free {
     pub field: String,
     pub role: Role,
     pub range: Option<Range>,
+    /// The size of the grid that its lengths are measured on, if that is not the scan's x.
+    pub grid: Option<usize>,
+    /// The amplitude that shows as 1 in the data.
+    pub unit: f64,
 }
 
 /// What a parameter measures, which says where to look for it.

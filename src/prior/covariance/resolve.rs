@@ -171,7 +171,7 @@ impl Reader<'_> {
             Some(_) => return Err(self.fault(name, r#"must be a number, or a range such as {"between": [1, 2]}"#)),
             None => None,
         };
-        self.free.push(Free { field: self.path(name), role, range });
+        self.free.push(Free { field: self.path(name), role, range, grid: None, unit: 1.0 });
         Ok(Scalar { value: 1.0, slot: Some(self.free.len() - 1) })
     }
 

@@ -7,7 +7,7 @@ use quietbeam::fit::kernel::{Route, Solved, Stop, maximise};
 use quietbeam::linalg::dense::{Cholesky, Root};
 use quietbeam::posterior::Solver;
 use quietbeam::posterior::sparse::{GibbsRows, gibbs_evidence};
-use quietbeam::prior::covariance::{Component, Covariance, Model, Nodes, Placement, Profile, Sites, Table};
+use quietbeam::prior::covariance::{Component, Covariance, Grid, Model, Nodes, Placement, Profile, Sites, Table};
 use quietbeam::progress::Progress;
 use quietbeam::random::normals;
 use serde_json::{Value, json};
@@ -138,7 +138,7 @@ fn gradients_match_differences_of_the_evidence() {
     let (mut placed, count) = model(&long_tailed, &noise, 90);
     assert_gradient(&placed, count, Solver::Dense);
     let placements = [(-5, 1.0), (20, -0.6), (70, 2.0)].map(|(offset, weight)| Placement { offset, weight });
-    placed.components[0].grid = Some((40, placements.into()));
+    placed.components[0].grid = Some(Grid { size: 40, placements: placements.into() });
     assert_gradient(&placed, count, Solver::Dense);
 }
 

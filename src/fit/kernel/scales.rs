@@ -1,0 +1,106 @@
+//! Where the data suggest that a free parameter lies.
+
+use realfft::RealFftPlanner;
+
+use crate::prior::covariance::{Free, Model, Role};
+
+/// Periods that are tried, and the most points in the transform that finds them.
+const PERIODS: usize = 6;
+const MOST_BINS: usize = 1 << 22;
+
+pub struct Scales {
+    /// The data's rms about their prior mean.
+    spread: f64,
+    /// An upper bound on their independent noise, from differences.
+    pub roughness: f64,
+    step: f64,
+    extent: f64,
+}
+
+fn positive_median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.filter(|&value| value > 0.0).collect();
+    let middle = values.len() / 2;
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+}
+
+impl Scales {
+    pub fn of(model: &Model) -> Self {
+        let (x, y) = (&model.sites.x, &model.residual);
+        let spread = Some((y.iter().map(|y| y * y).sum::<f64>() / y.len() as f64).sqrt()).filter(|&rms| rms > 0.0);
+        let spread = spread.unwrap_or(1.0);
+        // The median |difference| of unit normal noise is 0.95.
+        let roughness = positive_median(y.windows(2).map(|pair| (pair[1] - pair[0]).abs())).unwrap_or(spread);
+        let step = positive_median(x.windows(2).map(|pair| pair[1] - pair[0])).unwrap_or(1.0);
+        Self { spread, roughness, step, extent: (x[x.len() - 1] - x[0]).max(step) }
+    }
+
+    /// The range of a parameter's log.
+    pub fn bounds(&self, free: &Free) -> (f64, f64) {
+        let (step, extent) = free.grid.map_or((self.step, self.extent), |size| (1.0, size as f64));
+        let (faintest, brightest) = (1e-5 * self.roughness.min(self.spread) * free.unit, 1e4 * self.spread * free.unit);
+        let (low, high) = match free.role {
+            Role::Amplitude => (faintest, brightest),
+            Role::Variance => (faintest * faintest, brightest * brightest),
+            Role::Length => (step / 4.0, 100.0 * extent),
+            Role::Period => (2.0 * step, 100.0 * extent),
+            Role::Power => (0.1, 2.0),
+            Role::Decay => (0.02, 50.0),
+        };
+        let [low, high] = free.range.map_or([low, high], |range| match range.between {
+            [0.0, high] => [low.min(1e-3 * high), high],
+            between => between,
+        });
+        (low.ln(), high.ln())
+    }
+
+    /// The log of an amplitude or variance that gives the data this sd.
+    pub fn level(free: &Free, sd: f64) -> Option<f64> {
+        match free.role {
+            Role::Amplitude => Some((sd * free.unit).ln()),
+            Role::Variance => Some(2.0 * (sd * free.unit).ln()),
+            _ => None,
+        }
+    }
+
+    /// A first guess at a parameter's log. A length lies `share` of the way along its rungs.
+    pub fn guess(&self, free: &Free, rungs: &[f64], share: f64) -> f64 {
+        let sd = if free.role == Role::Variance { self.roughness } else { self.spread };
+        let guess = Self::level(free, sd).or_else(|| rungs.get((share * rungs.len() as f64) as usize).copied());
+        let (low, high) = self.bounds(free);
+        guess.unwrap_or(0.3).clamp(low, high)
+    }
+
+    /// The logs to try for a parameter in which the evidence may have several peaks. Others have none.
+    pub fn rungs(&self, model: &Model, free: &Free) -> Vec<f64> {
+        let (low, high) = self.bounds(free);
+        // Beyond the scan's own length, one peak is all there is.
+        let top = free.grid.map_or(self.extent, |size| size as f64).ln().clamp(low, high);
+        let count = ((top - low) / std::f64::consts::LN_2).ceil().clamp(2.0, 40.0) as usize;
+        let ladder = (0..count).map(|rung| low + (top - low) * (rung as f64 + 0.5) / count as f64);
+        match free.role {
+            Role::Length => ladder.collect(),
+            Role::Period => ladder.chain(self.strongest_periods(model, low.exp()..=high.exp()).map(f64::ln)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The highest peaks of the periodogram. The evidence's peaks in a period are far too narrow for a ladder.
+    fn strongest_periods(&self, model: &Model, range: std::ops::RangeInclusive<f64>) -> impl Iterator<Item = f64> {
+        // Sixteen frequencies across each peak, and eight bins in the shortest period.
+        let length = 16.0 * self.extent;
+        let bins = ((8.0 * length / range.start()) as usize).clamp(64, MOST_BINS).next_power_of_two();
+        let (x, mut binned) = (&model.sites.x, vec![0.0; bins]);
+        let mean = model.residual.iter().sum::<f64>() / x.len() as f64;
+        for (position, y) in x.iter().zip(&*model.residual) {
+            binned[((position - x[0]) / length * bins as f64).round() as usize] += y - mean;
+        }
+        let transform = RealFftPlanner::new().plan_fft_forward(bins);
+        let mut waves = transform.make_output_vec();
+        transform.process(&mut binned, &mut waves).expect("the lengths fit");
+        let power = |k: usize| waves[k].norm_sqr();
+        let is_peak = |&k: &usize| power(k) > power(k - 1).max(power(k + 1)) && range.contains(&(length / k as f64));
+        let mut peaks: Vec<usize> = (1..waves.len() - 1).filter(is_peak).collect();
+        peaks.sort_by(|&a, &b| power(b).total_cmp(&power(a)));
+        peaks.into_iter().take(PERIODS).map(move |k| length / k as f64)
+    }
+}
