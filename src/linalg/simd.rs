@@ -10,21 +10,51 @@ pub fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(kernel)
 }
 
+/// The same, for the instructions that `simd` stands for.
+///
+/// The bound makes the closure an `FnOnce` from the start. Otherwise it is called through a shim, which a large
+/// kernel is not inlined into.
+#[inline(always)]
+pub fn vectorised_for<R>(simd: impl pulp::Simd, kernel: impl FnOnce() -> R) -> R {
+    simd.vectorize(kernel)
+}
+
 /// `combine` applied across equally long columns, row by row, vectorised.
 #[inline(always)]
 pub fn zip_map<const N: usize>(columns: [&[f64]; N], combine: impl Fn([f64; N]) -> f64) -> Vec<f64> {
-    let mut values = vec![0.0; columns[0].len()];
     vectorised(
         #[inline(always)]
-        || {
-            let columns = columns.map(|column| &column[..values.len()]);
-            for (i, slot) in values.iter_mut().enumerate() {
-                *slot = combine(std::array::from_fn(|k| columns[k][i]));
+        move || {
+            // With one length for all and a fresh allocation, no bounds check or aliasing stands in the compiler's way.
+            let (rows, mut columns) = (columns[0].len(), columns);
+            let mut values = vec![0.0; rows];
+            for column in &mut columns {
+                *column = &column[..rows];
             }
+            for row in 0..rows {
+                let mut arguments = [0.0; N];
+                for k in 0..N {
+                    arguments[k] = columns[k][row];
+                }
+                values[row] = combine(arguments);
+            }
+            values
         },
-    );
-    values
+    )
 }
+
+/// Adding this leaves a number's nearest integer in the low bits.
+pub(super) const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+
+/// Taylor's series for eˣ, long enough for |x| ≤ ½ ln 2.
+pub(super) const EXP_SERIES: [f64; 12] = {
+    let (mut terms, mut k) = ([1.0; 12], 1);
+    while k < terms.len() {
+        terms[k] = terms[k - 1] / k as f64;
+        k += 1;
+    }
+    terms
+};
 
 /// The polynomial with these coefficients, lowest first.
 #[inline(always)]
@@ -35,20 +65,10 @@ fn horner<const N: usize>(coefficients: [f64; N], t: f64) -> f64 {
 /// eˣ to 1e-13, with no call or branch, so that a loop around it vectorises. x is clamped to ±700.
 #[inline(always)]
 pub fn exp(x: f64) -> f64 {
-    // Adding this leaves a number's nearest integer in the low bits.
-    const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
-    const TAYLOR: [f64; 12] = {
-        let (mut terms, mut k) = ([1.0; 12], 1);
-        while k < terms.len() {
-            terms[k] = terms[k - 1] / k as f64;
-            k += 1;
-        }
-        terms
-    };
     let x = x.clamp(-700.0, 700.0);
     let shifted = x * LOG2_E + ROUNDER;
     let power_of_two = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
-    power_of_two * horner(TAYLOR, x - (shifted - ROUNDER) * LN_2)
+    power_of_two * horner(EXP_SERIES, x - (shifted - ROUNDER) * LN_2)
 }
 
 /// ln x to 1e-13, in the manner of [`exp`]. x must be positive and finite.

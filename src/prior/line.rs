@@ -6,8 +6,9 @@
 use std::f64::consts::LN_2;
 use std::ops::Range;
 
-use crate::linalg::pack::Pack;
-use crate::linalg::simd::exp;
+use pulp::Simd;
+
+use crate::linalg::vector::{Bump, Vector};
 
 /// How many parameters the lines share.
 pub const SHARED: usize = 10;
@@ -106,12 +107,11 @@ pub struct Profile {
 }
 
 /// A line's value, and its derivatives.
-#[derive(Default)]
-pub struct Sample {
-    pub value: Pack,
+pub struct Sample<S: Simd> {
+    pub value: Vector<S>,
     /// In its height, centre and ln width.
-    pub own: [Pack; 3],
-    pub shared: [Pack; SHARED],
+    pub own: [Vector<S>; 3],
+    pub shared: [Vector<S>; SHARED],
 }
 
 impl Profile {
@@ -120,15 +120,10 @@ impl Profile {
         Self { line, shape, per_width: (-line.log_width).exp(), lorentzian, lean }
     }
 
-    /// Where it is not zero.
-    pub fn support(&self) -> Range<f64> {
-        let (reach, split) = (self.line.reach / self.per_width, self.line.split * self.shape.twin_distance());
-        self.line.centre + split.min(0.0) - reach..self.line.centre + split.max(0.0) + reach
-    }
-
     #[inline(always)]
-    pub fn at(&self, u: Pack) -> Sample {
-        let mut sample = Sample::default();
+    pub fn sample<S: Simd>(&self, u: Vector<S>) -> Sample<S> {
+        let zero = u.filled(0.0);
+        let mut sample = Sample { value: zero, own: [zero; 3], shared: [zero; SHARED] };
         self.add_copy(u - self.line.centre, 1.0, &mut sample);
         if self.line.split != 0.0 {
             let offset = u - (self.line.centre + self.line.split * self.shape.twin_distance());
@@ -143,28 +138,20 @@ impl Profile {
     ///
     /// d is the distance from the centre in widths, and e the same after each side is stretched.
     #[inline(always)]
-    fn add_copy(&self, offset: Pack, factor: f64, sample: &mut Sample) -> (Pack, Pack) {
+    fn add_copy<S: Simd>(&self, offset: Vector<S>, factor: f64, sample: &mut Sample<S>) -> (Vector<S>, Vector<S>) {
         let Self { line, shape: Shape(shape), lorentzian: share, lean, .. } = *self;
         let (height, curb) = (factor * line.height, 1.0 / (line.reach * line.reach));
         let d = offset * self.per_width;
-        let soften = 1.0 / (1.0 + 4.0 * d * d).map(f64::sqrt);
+        let soften = 1.0 / (1.0 + 4.0 * d * d).sqrt();
         let side = 2.0 * d * soften;
         let shrink = 1.0 / (1.0 + lean * side);
         let e = d * shrink;
         let square = e * e;
-        let fade = (1.0 - curb * d * d).map(
-            #[inline(always)]
-            |fade| if fade > 0.0 { fade } else { 0.0 },
-        );
-        let fading = fade.map(
-            #[inline(always)]
-            |fade| if fade > 0.0 { -2.0 * curb } else { 0.0 },
-        ) * d;
+        let fade = (1.0 - curb * d * d).max(0.0);
+        let fading = (-2.0 * curb * d).where_positive(fade);
         let lorentz = 1.0 / (1.0 + 4.0 * square);
-        let gauss = (-4.0 * LN_2 * square).map(
-            #[inline(always)]
-            |exponent| if exponent > -50.0 { exp(exponent) } else { 0.0 },
-        );
+        let exponent = -4.0 * LN_2 * square;
+        let gauss = exponent.max(-50.0).exp().where_positive(exponent + 50.0);
         let step = 0.5 - side * (0.75 - 0.25 * side * side);
 
         let (odd, even) = (shape[SHOULDERS], shape[SHOULDERS + 1]);
@@ -197,26 +184,91 @@ impl Profile {
     }
 }
 
+impl Bump for Profile {
+    fn support(&self) -> Range<f64> {
+        let (reach, split) = (self.line.reach / self.per_width, self.line.split * self.shape.twin_distance());
+        self.line.centre + split.min(0.0) - reach..self.line.centre + split.max(0.0) + reach
+    }
+
+    #[inline(always)]
+    fn at<S: Simd>(&self, u: Vector<S>) -> Vector<S> {
+        self.sample(u).value
+    }
+}
+
+/// What a line's fading cuts from its Lorentzian tails.
+#[derive(Clone, Copy)]
+pub struct Tails {
+    profile: Profile,
+    /// In widths: where these have faded in their turn.
+    reach: f64,
+}
+
+impl Tails {
+    pub fn new(profile: Profile, reach: f64) -> Self {
+        Self { profile, reach: reach.max(profile.line.reach) }
+    }
+
+    #[inline(always)]
+    fn of_copy<S: Simd>(&self, offset: Vector<S>) -> Vector<S> {
+        let Profile { line, per_width, lean, .. } = self.profile;
+        let d = offset * per_width;
+        let stretch = 1.0 + 2.0 * lean * d / (1.0 + 4.0 * d * d).sqrt();
+        let (near, far) = (1.0 / (line.reach * line.reach), 1.0 / (self.reach * self.reach));
+        let cut = (1.0 - far * d * d).max(0.0) - (1.0 - near * d * d).max(0.0);
+        cut * stretch * stretch / (stretch * stretch + 4.0 * d * d)
+    }
+}
+
+impl Bump for Tails {
+    fn support(&self) -> Range<f64> {
+        Profile { line: Line { reach: self.reach, ..self.profile.line }, ..self.profile }.support()
+    }
+
+    #[inline(always)]
+    fn at<S: Simd>(&self, u: Vector<S>) -> Vector<S> {
+        let Profile { line, shape, lorentzian, .. } = self.profile;
+        let mut tails = self.of_copy(u - line.centre);
+        if line.split != 0.0 {
+            tails += shape.twin_height() * self.of_copy(u - (line.centre + line.split * shape.twin_distance()));
+        }
+        line.height * lorentzian * tails
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::linalg::vector::sum_of;
+
+    const LINE: Line = Line { height: 3.0, centre: 1.0, log_width: 0.4, along: 0.6, split: 0.9, reach: 6.0 };
+    const SHAPE: Shape = Shape([0.4, 0.1, 0.5, -0.2, 0.3, 0.45, 1.05, 0.02, 0.1, -0.2]);
+    const U: [f64; 8] = [-12.0, -6.0, -0.7, 0.8, 1.3, 2.4, 4.0, 10.5];
 
     #[test]
     fn the_jacobian_matches_finite_differences() {
-        let line = Line { height: 3.0, centre: 1.0, log_width: 0.4, along: 0.6, split: 0.9, reach: 6.0 };
-        let shape = Shape([0.4, 0.1, 0.5, -0.2, 0.3, 0.45, 1.05, 0.02, 0.1, -0.2]);
-        let u = Pack([-12.0, -6.0, -0.7, 0.8, 1.3, 2.4, 4.0, 10.5]);
         let moved = |parameter: usize, step: f64| {
-            let (mut line, mut shape) = (line, shape);
+            let (mut line, mut shape) = (LINE, SHAPE);
             let mut all = vec![&mut line.height, &mut line.centre, &mut line.log_width];
             all.extend(&mut shape.0);
             *all[parameter] += step;
-            Profile::new(line, shape).at(u).value
+            sum_of([Profile::new(line, shape)], &U)
         };
-        let sample = Profile::new(line, shape).at(u);
-        for (parameter, &exact) in sample.own.iter().chain(&sample.shared).enumerate() {
-            let error = (moved(parameter, 1e-6) - moved(parameter, -1e-6)) / 2e-6 - exact;
-            assert!(error.map(f64::abs).sum() < 1e-6, "parameter {parameter}: {error:?}");
+        for (point, u) in U.into_iter().enumerate() {
+            let sample = Profile::new(LINE, SHAPE).sample(Vector::splat(pulp::Scalar::new(), u));
+            for (parameter, exact) in sample.own.iter().chain(&sample.shared).enumerate() {
+                let difference = (moved(parameter, 1e-6)[point] - moved(parameter, -1e-6)[point]) / 2e-6;
+                assert!((difference - exact.lanes).abs() < 1e-7, "parameter {parameter} at {u}");
+            }
         }
+    }
+
+    #[test]
+    fn tails_restore_what_the_fading_cuts() {
+        let mut shape = SHAPE;
+        shape.0[SHELF] = 0.0;
+        let (near, far) = (Profile::new(LINE, shape), Profile::new(Line { reach: 50.0, ..LINE }, shape));
+        let [near, tails, far] = [sum_of([near], &U), sum_of([Tails::new(near, 50.0)], &U), sum_of([far], &U)];
+        assert!((0..U.len()).all(|point| (near[point] + tails[point] - far[point]).abs() < 1e-12));
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::start::Start;
 use crate::fit::frame::Frame;
 use crate::fit::splines::Splines;
-use crate::linalg::pack::WIDTH;
+use crate::linalg::envelope::lanes::LANES;
 use crate::linalg::sequence::interpolate_at;
 use crate::linalg::simd::{exp, zip_map};
 
@@ -97,7 +97,7 @@ impl Bins {
         while first < count {
             let length = TILE_WIDTHS * start.widths.usual(self.along[first]).exp() + start.split(self.u[first]);
             let bins = self.u[first..].partition_point(|&u| u < self.u[first] + length).max(TILE_BINS);
-            let end = count.min(first + bins.next_multiple_of(WIDTH));
+            let end = count.min(first + bins.next_multiple_of(LANES));
             self.tiles.push(first..end);
             self.cuts.extend(self.u.get(end));
             first = end;

@@ -2,11 +2,13 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
+use std::ops::Range;
+
+use pulp::Simd;
+
 use super::search::{A_WIDTH, Candidate, Template};
-use super::tiles::packs_within;
-use crate::fit::frame::Moments;
-use crate::linalg::pack::{Pack, packed, unpacked};
-use crate::linalg::simd::{vectorised, zip_map};
+use crate::linalg::vector::{Bump, Vector, sum_of};
+use crate::prior::spline::Reading;
 
 /// The mean of the exponential prior on a height, in the sd that it would have with all else fixed.
 const MEAN_HEIGHT: f64 = 2.4;
@@ -65,37 +67,37 @@ impl Faint {
         Self { lines: likely.collect() }
     }
 
-    /// Their sum's slope, by a central difference. Its variance is taken to go with the value's, over a width.
-    pub fn slopes(&self, u: &[f64], step: f64) -> Moments {
-        let [high, low] = [step, -step].map(|step| self.moments(&zip_map([u], |[u]| u + step)).mean);
-        let steep =
-            self.lines.iter().map(|&(template, _, square)| (template, 0.0, square * (2.0 / template.width).powi(2)));
-        Moments {
-            mean: zip_map([&high, &low], |[high, low]| (high - low) / (2.0 * step)),
-            ..Self { lines: steep.collect() }.moments(u)
-        }
+    /// The mean of their sum at rising `u`.
+    pub fn mean(&self, u: &[f64]) -> Vec<f64> {
+        sum_of(self.lines.iter().map(|&(template, height, _)| Term { template, linear: height, square: 0.0 }), u)
     }
 
-    /// Their sum at rising `u`.
-    pub fn moments(&self, u: &[f64]) -> Moments {
-        let points = packed(u, u.last().copied().unwrap_or_default());
-        let (mut mean, mut square) = (vec![Pack::default(); points.len()], vec![Pack::default(); points.len()]);
-        vectorised(
-            #[inline(always)]
-            || {
-                for &(template, height, height_square) in &self.lines {
-                    for pack in packs_within(&points, template.support()) {
-                        let value = template.at(points[pack]);
-                        mean[pack] += height * value;
-                        square[pack] += height_square * value * value;
-                    }
-                }
-                for (square, &mean) in square.iter_mut().zip(&mean) {
-                    *square = (*square - mean * mean).map(|variance| variance.max(0.0));
-                }
-            },
-        );
-        Moments { mean: unpacked(&mean, u.len()), variance: unpacked(&square, u.len()) }
+    /// The mean of its square, or of its slope's, which is taken to go as the value's over half a width.
+    pub fn mean_square(&self, u: &[f64], reading: Reading) -> Vec<f64> {
+        let term = |&(template, _, square): &(Template, f64, f64)| {
+            let steepness = if reading == Reading::Slope { 2.0 / template.width } else { 1.0 };
+            Term { template, linear: 0.0, square: square * steepness * steepness }
+        };
+        sum_of(self.lines.iter().map(term), u)
+    }
+}
+
+/// A multiple of a template, and one of its square.
+struct Term {
+    template: Template,
+    linear: f64,
+    square: f64,
+}
+
+impl Bump for Term {
+    fn support(&self) -> Range<f64> {
+        self.template.support()
+    }
+
+    #[inline(always)]
+    fn at<S: Simd>(&self, u: Vector<S>) -> Vector<S> {
+        let value = self.template.at(u);
+        value * (self.linear + self.square * value)
     }
 }
 

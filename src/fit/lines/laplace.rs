@@ -7,13 +7,15 @@ use rayon::prelude::*;
 use super::faint::Faint;
 use super::model::{Model, ORDER};
 use super::rounds::{Fitter, Solved};
-use super::tiles::{Columns, Layout, Patch};
+use super::tiles::{Layout, Patch, SplineRow, Tile};
 use crate::fit::frame::Moments;
 use crate::fit::wiggles::Response;
+use crate::linalg::block::Block;
 use crate::linalg::envelope::{Cholesky, Envelope};
-use crate::linalg::pack::unpacked;
 use crate::linalg::sequence::runs;
 use crate::linalg::simd::zip_map;
+use crate::linalg::vector::{padded, sum_of};
+use crate::prior::line::Tails;
 use crate::prior::spline::{Basis, Reading};
 use crate::random::{self, Stream};
 
@@ -34,6 +36,7 @@ pub struct Laplace {
     pub covariance: Envelope,
     factor: Cholesky,
     faint: Faint,
+    tails: Vec<Tails>,
     cuts: Vec<f64>,
 }
 
@@ -47,6 +50,7 @@ impl Laplace {
             covariance: solution.covariance,
             factor: solution.factor,
             faint: fitter.faint,
+            tails: fitter.tails,
             cuts: fitter.bins.cuts,
         }
     }
@@ -54,19 +58,17 @@ impl Laplace {
     /// The signal at rising `u`, pointing the scan's way.
     pub fn moments(&self, u: &[f64], reading: Reading) -> Moments {
         let parts = self.map_patches(u, reading, |columns, points, patch| {
-            (
-                unpacked(&patch.value, points),
-                unpacked(&patch.jacobian.quadratic_forms(columns, &self.covariance), points),
-            )
+            (first(patch.value, points), first(patch.jacobian.quadratic_forms(columns, &self.covariance), points))
         });
         let (mean, variance): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-        let faint = match reading {
-            Reading::Value => self.faint.moments(u),
-            Reading::Slope => self.faint.slopes(u, self.slope_step()),
-        };
+        let faint = self.read(u, reading, |u| self.faint.mean(u));
+        let tails = self.read(u, reading, |u| sum_of(self.tails.iter().copied(), u));
+        let variances = [&variance.concat()[..], &faint, &self.faint.mean_square(u, reading)];
         Moments {
-            mean: zip_map([&mean.concat(), &faint.mean], |[mean, faint]| self.sign * (mean + faint)),
-            variance: zip_map([&variance.concat(), &faint.variance], |[variance, faint]| variance.abs() + faint),
+            mean: zip_map([&mean.concat(), &faint, &tails], |[mean, faint, tails]| self.sign * (mean + faint + tails)),
+            variance: zip_map(variances, |[variance, faint, square]| {
+                variance.abs() + (square - faint * faint).max(0.0)
+            }),
         }
     }
 
@@ -80,6 +82,16 @@ impl Laplace {
 
     fn slope_step(&self) -> f64 {
         SLOPE_STEP * self.model.lines.iter().map(|(line, _)| line.log_width).fold(f64::MAX, f64::min).exp()
+    }
+
+    /// A curve, or its slope.
+    fn read(&self, u: &[f64], reading: Reading, curve: impl Fn(&[f64]) -> Vec<f64>) -> Vec<f64> {
+        if reading == Reading::Value {
+            return curve(u);
+        }
+        let step = self.slope_step();
+        let [high, low] = [step, -step].map(|step| curve(&zip_map([u], |[u]| u + step)));
+        central_difference(&high, &low, step)
     }
 
     /// Calls `visit` with each patch's parameters and number of points.
@@ -98,42 +110,53 @@ impl Laplace {
         let least = (stretches.len() * POINTS_A_TASK / u.len().max(1)).max(1);
         let patches = stretches.into_par_iter().with_min_len(least).map(|(tile, points)| {
             let (tile, u, splines) = (&self.layout.tiles[tile], &u[points.clone()], &splines[points.clone()]);
-            let at = |u: &[f64], splines: &[_]| self.layout.patch_at(tile, u, splines, &self.model.coefficients);
             let patch = match &slopes {
-                None => at(u, splines),
-                Some((slopes, step)) => {
-                    let [high, low] = [*step, -step].map(|step| {
-                        let moved = |((first, row), (_, slope)): (&(usize, [f64; ORDER]), &(usize, [f64; ORDER]))| {
-                            (*first, std::array::from_fn(|r| row[r] + step * slope[r]))
-                        };
-                        at(
-                            &zip_map([u], |[u]| u + step),
-                            &splines.iter().zip(&slopes[points.clone()]).map(moved).collect::<Vec<_>>(),
-                        )
-                    });
-                    let value =
-                        high.value.iter().zip(&low.value).map(|(&high, &low)| (high - low) * (0.5 / step)).collect();
-                    Patch { value, jacobian: high.jacobian.difference(&low.jacobian, 0.5 / step) }
-                }
+                None => self.patch(tile, u, splines),
+                Some((slopes, step)) => self.slope_patch(tile, u, splines, &slopes[points], *step),
             };
             visit(&tile.columns, u.len(), patch)
         });
         patches.collect()
     }
+
+    fn patch(&self, tile: &Tile, u: &[f64], splines: &[SplineRow]) -> Patch {
+        self.layout.patch(tile, &padded(u, u[u.len() - 1]), splines, &self.model.coefficients)
+    }
+
+    fn slope_patch(&self, tile: &Tile, u: &[f64], splines: &[SplineRow], slopes: &[SplineRow], step: f64) -> Patch {
+        let [mut high, low] = [step, -step].map(|step| {
+            let moved = |((first, row), (_, slope)): (&SplineRow, &SplineRow)| {
+                (*first, std::array::from_fn(|r| row[r] + step * slope[r]))
+            };
+            self.patch(tile, &zip_map([u], |[u]| u + step), &splines.iter().zip(slopes).map(moved).collect::<Vec<_>>())
+        });
+        high.jacobian.values = central_difference(&high.jacobian.values, &low.jacobian.values, step);
+        Patch { value: central_difference(&high.value, &low.value, step), ..high }
+    }
+}
+
+fn central_difference(high: &[f64], low: &[f64], step: f64) -> Vec<f64> {
+    zip_map([high, low], |[high, low]| (high - low) / (2.0 * step))
+}
+
+/// Drops the padding.
+fn first(mut values: Vec<f64>, count: usize) -> Vec<f64> {
+    values.truncate(count);
+    values
 }
 
 /// The signal's derivatives in every parameter, at a list of points.
 struct Jacobian<'a> {
     laplace: &'a Laplace,
     /// For each run of points: its parameters, its length, and the derivatives.
-    blocks: Vec<(&'a [usize], usize, Columns)>,
+    blocks: Vec<(&'a [usize], usize, Block)>,
 }
 
 impl Jacobian<'_> {
     fn times(&self, vector: &[f64]) -> Vec<f64> {
         self.blocks
             .iter()
-            .map(|(columns, points, block)| unpacked(&block.times(columns, vector), *points))
+            .map(|(columns, points, block)| first(block.times(columns, vector), *points))
             .collect::<Vec<_>>()
             .concat()
     }
@@ -141,9 +164,10 @@ impl Jacobian<'_> {
 
 impl Response for Jacobian<'_> {
     fn variance(&self) -> Vec<f64> {
-        let forms = self.blocks.iter().map(|(columns, points, block)| {
-            unpacked(&block.quadratic_forms(columns, &self.laplace.covariance), *points)
-        });
+        let forms = self
+            .blocks
+            .iter()
+            .map(|(columns, points, block)| first(block.quadratic_forms(columns, &self.laplace.covariance), *points));
         forms.collect::<Vec<_>>().concat()
     }
 

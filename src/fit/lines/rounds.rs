@@ -2,14 +2,15 @@
 
 use super::bins::Bins;
 use super::faint::Faint;
-use super::model::{Model, ORDER, sum_of};
+use super::model::{Model, ORDER};
 use super::search::{A_WIDTH, Candidate, search};
 use super::solve::{Problem, Solution};
 use super::start::Start;
 use super::widths::{Measured, WidthPrior, Widths};
 use crate::fit::splines::round::{Learning, Spline, Target};
 use crate::linalg::simd::zip_map;
-use crate::prior::line::{Line, Shape};
+use crate::linalg::vector::sum_of;
+use crate::prior::line::{Line, Profile, Shape, Tails};
 
 /// In sd of its height: what a new line needs, and what an old one needs to stay.
 const ADD: f64 = 4.5;
@@ -20,10 +21,11 @@ const NEEDED: f64 = 12.0;
 const FIRST_LENGTH: f64 = 8.0;
 /// How much the background's ln ℓ may change over one ℓ.
 const TOLERANCE: f64 = 0.3;
-/// A tail is faded out where a Lorentzian would be this many sd of a width's noise high. The background takes the rest.
-const TAIL: f64 = 0.03;
-/// The least and the most reach, in widths.
-const REACH: (f64, f64) = (5.0, 20.0);
+/// Tails are solved for out to where a Lorentzian would be this many sd of a width's noise high, and between these
+/// numbers of widths. Longer ones converge in fewer rounds, and cost as their square.
+const SOLVED_TAIL: (f64, f64, f64) = (0.3, 3.0, 20.0);
+/// The same for the rest of the tails, which each round holds fixed. The background takes what is left.
+const HELD_TAIL: (f64, f64, f64) = (0.01, 10.0, 60.0);
 /// What a degree of freedom must gain in χ², when two fits are compared.
 pub const DOF_COST: f64 = 3.0;
 
@@ -55,6 +57,8 @@ pub struct Fitter {
     pub bins: Bins,
     pub weight: Vec<f64>,
     pub faint: Faint,
+    /// As they were at the start of the last round, which held them fixed.
+    pub tails: Vec<Tails>,
     model: Model,
     widths: Widths,
     /// The background's ln ℓ at each bin.
@@ -78,7 +82,16 @@ impl Fitter {
             start.seeds.iter().map(|seed| (Line::new(seed.height, seed.centre, seed.width), widths.prior(seed.along)));
         let model = Model { lines: seeded.collect(), shape: Shape::default(), coefficients: Vec::new() };
         let log_length = zip_map([&bins.along], |[along]| widths.usual(along) + FIRST_LENGTH.ln());
-        Self { weight: bins.weights(&bins.pilot), faint: Faint::default(), model, widths, log_length, start, bins }
+        Self {
+            weight: bins.weights(&bins.pilot),
+            faint: Faint::default(),
+            tails: Vec::new(),
+            model,
+            widths,
+            log_length,
+            start,
+            bins,
+        }
     }
 
     /// Takes the weights of counts from this fit as well as the splines'.
@@ -92,14 +105,16 @@ impl Fitter {
     /// None if the model has failed, or has no line left.
     pub fn round(&mut self, round: Round) -> Option<Solved> {
         self.place_lines();
-        let faint = self.faint.moments(&self.bins.u).mean;
-        let y = zip_map([&self.bins.y, &faint], |[y, faint]| y - faint);
+        let u = &self.bins.u;
+        let held =
+            zip_map([&self.faint.mean(u), &sum_of(self.tails.iter().copied(), u)], |[faint, tails]| faint + tails);
+        let y = zip_map([&self.bins.y, &held], |[y, held]| y - held);
         let background = self.fit_background(&y, round);
         let problem = Problem::new(&self.bins, &background, &y, &self.weight);
         let solution = problem.solve(self.model.clone(), round.steps)?;
         self.model = solution.at.model.clone();
 
-        let fit = zip_map([&solution.at.fit(&self.bins), &faint], |[fit, faint]| fit + faint);
+        let fit = zip_map([&solution.at.fit(&self.bins), &held], |[fit, held]| fit + held);
         let misfits = zip_map([&self.bins.y, &fit, &self.bins.pilot, &self.weight], |[y, fit, pilot, weight]| {
             weight * ((y - fit).powi(2) - (y - pilot).powi(2))
         });
@@ -124,12 +139,16 @@ impl Fitter {
     /// Sets what a solve holds fixed about each line, and sorts them.
     fn place_lines(&mut self) {
         let bins = &self.bins;
+        self.tails.clear();
         for (line, _) in &mut self.model.lines {
             (line.along, line.split) = (bins.at(&bins.along, line.centre), self.start.split(line.centre));
             let density = |u: f64| bins.at(&self.weight, u) / bins.at(&bins.spacing, u);
-            let beside = [-1.0, 1.0].map(|side| density(line.centre + side * REACH.0 * line.width()));
+            let beside = [-1.0, 1.0].map(|side| density(line.centre + side * 5.0 * line.width()));
             let height = line.height * (beside[0].max(beside[1]) * line.width()).sqrt();
-            line.reach = (height / (4.0 * TAIL)).sqrt().clamp(REACH.0, REACH.1);
+            let [near, far] = [SOLVED_TAIL, HELD_TAIL]
+                .map(|(level, least, most)| (height / (4.0 * level)).sqrt().max(least).min(most));
+            line.reach = near;
+            self.tails.push(Tails::new(Profile::new(*line, self.model.shape), far));
         }
         self.model.lines.sort_by(|a, b| a.0.centre.total_cmp(&b.0.centre));
     }
@@ -137,7 +156,7 @@ impl Fitter {
     /// One round of the spline on what the lines leave of `y`.
     fn fit_background(&mut self, y: &[f64], round: Round) -> Spline<ORDER> {
         let Bins { u, spacing, along, .. } = &self.bins;
-        let z = zip_map([y, &sum_of(&self.model.profiles(), u)], |[y, lines]| y - lines);
+        let z = zip_map([y, &sum_of(self.model.profiles(), u)], |[y, lines]| y - lines);
         let learning = Learning { tolerance: TOLERANCE, steps: round.length_steps };
         let background =
             Spline::fit(Target { u, spacing, z: &z, weight: &self.weight }, &mut self.log_length, learning);

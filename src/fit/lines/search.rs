@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
+use pulp::Simd;
 use rayon::prelude::*;
 
-use super::solve::{Problem, Solution, TILES_A_TASK};
+use super::solve::{Linearised, Problem, Solution, TILES_A_TASK};
 use super::start::Start;
-use super::tiles::{Columns, packs_within};
 use super::widths::Widths;
-use crate::linalg::pack::{Pack, WIDTH, dot};
+use crate::linalg::block::Block;
+use crate::linalg::envelope::lanes::{dot, with_simd};
 use crate::linalg::sequence::{interpolate, runs};
-use crate::linalg::simd::{exp, vectorised, zip_map};
+use crate::linalg::simd::{exp, zip_map};
+use crate::linalg::vector::{Bump, Vector, within};
 
 /// Candidates in one width.
 pub const A_WIDTH: usize = 4;
@@ -27,13 +29,13 @@ pub struct Template {
     split: f64,
 }
 
-impl Template {
-    pub fn support(&self) -> Range<f64> {
+impl Bump for Template {
+    fn support(&self) -> Range<f64> {
         self.centre - REACH * self.width..self.centre + self.split + REACH * self.width
     }
 
     #[inline(always)]
-    pub fn at(&self, u: Pack) -> Pack {
+    fn at<S: Simd>(&self, u: Vector<S>) -> Vector<S> {
         let one = bell((u - self.centre) * (1.0 / self.width));
         if self.split > 0.0 { one + 0.5 * bell((u - (self.centre + self.split)) * (1.0 / self.width)) } else { one }
     }
@@ -41,14 +43,9 @@ impl Template {
 
 /// Pearson's type VII, of full width 1, faded out at `REACH`.
 #[inline(always)]
-fn bell(d: Pack) -> Pack {
+fn bell<S: Simd>(d: Vector<S>) -> Vector<S> {
     let root = 1.0 / (1.0 + 0.98 * d * d);
-    root * root
-        * root
-        * (1.0 - d * d * (1.0 / (REACH * REACH))).map(
-            #[inline(always)]
-            |fade| if fade > 0.0 { fade } else { 0.0 },
-        )
+    root * root * root * (1.0 - d * d * (1.0 / (REACH * REACH))).max(0.0)
 }
 
 /// What the data say of a template's height.
@@ -112,43 +109,56 @@ fn try_all(problem: &Problem, solution: &Solution, first: usize, templates: &[Te
         at.layout.tiles[tiles.clone()].iter().flat_map(|tile| tile.columns.iter().copied()).collect();
     columns.sort_unstable();
     columns.dedup();
-    let mut overlaps = Columns::zeros(templates.len().div_ceil(WIDTH), columns.len());
+    let mut overlaps = Block::zeros(templates.len(), columns.len());
     let mut candidates: Vec<Candidate> =
         templates.iter().map(|&template| Candidate { template, pull: 0.0, free: 0.0, fixed: 1e-100 }).collect();
-    let mut weighted = Vec::new();
     for tile in tiles {
-        let places: Vec<usize> =
-            at.layout.tiles[tile].columns.iter().map(|index| columns.partition_point(|other| other < index)).collect();
-        let [u, _, weight] = &problem.packs[tile];
-        vectorised(
-            #[inline(always)]
-            || {
-                for (row, candidate) in candidates.iter_mut().enumerate() {
-                    let packs = packs_within(u, candidate.template.support());
-                    if packs.is_empty() {
-                        continue;
-                    }
-                    let mut square = Pack::default();
-                    weighted.clear();
-                    for pack in packs.clone() {
-                        let value = candidate.template.at(u[pack]);
-                        square += weight[pack] * value * value;
-                        weighted.push(weight[pack] * value);
-                    }
-                    candidate.fixed += square.sum();
-                    candidate.pull += dot(&weighted, &at.residuals[tile][packs.start..]);
-                    for (column, &place) in at.patches[tile].jacobian.columns().zip(&places) {
-                        *overlaps.entry(row, place) += dot(&weighted, &column[packs.start..]);
-                    }
-                }
-            },
-        );
+        let place = |index: &usize| columns.partition_point(|other| other < index);
+        let places: Vec<usize> = at.layout.tiles[tile].columns.iter().map(place).collect();
+        with_simd!(|simd| add_overlaps(simd, problem, at, tile, &places, &mut candidates, &mut overlaps));
     }
     let (taken, pulled) =
         (overlaps.quadratic_forms(&columns, &solution.covariance), overlaps.times(&columns, &solution.remaining));
-    for (row, candidate) in candidates.iter_mut().enumerate() {
-        candidate.pull -= pulled[row / WIDTH].0[row % WIDTH];
-        candidate.free = (candidate.fixed - taken[row / WIDTH].0[row % WIDTH]).max(LEAST_FREE * candidate.fixed);
+    for (candidate, (taken, pulled)) in candidates.iter_mut().zip(taken.into_iter().zip(pulled)) {
+        candidate.pull -= pulled;
+        candidate.free = (candidate.fixed - taken).max(LEAST_FREE * candidate.fixed);
     }
     candidates
+}
+
+/// Adds one tile's share of tᵀWt and tᵀWr to each candidate, and of v to its row of `overlaps`, at `places`.
+#[inline(always)]
+fn add_overlaps<S: Simd>(
+    simd: S,
+    problem: &Problem,
+    at: &Linearised,
+    tile: usize,
+    places: &[usize],
+    candidates: &mut [Candidate],
+    overlaps: &mut Block,
+) {
+    let [u, _, weight] = &problem.padded[tile];
+    let (mut weighted, mut products) = (Vec::with_capacity(u.len()), Vec::new());
+    for (row, candidate) in candidates.iter_mut().enumerate() {
+        let points = within(u, candidate.template.support());
+        if points.is_empty() {
+            continue;
+        }
+        let mut square = Vector::splat(simd, 0.0);
+        weighted.clear();
+        weighted.resize(points.len(), 0.0);
+        for first in points.clone().step_by(Vector::<S>::WIDTH) {
+            let (value, weight) =
+                (candidate.template.at(Vector::load(simd, u, first)), Vector::load(simd, weight, first));
+            square += weight * value * value;
+            (weight * value).add_to(&mut weighted, first - points.start);
+        }
+        candidate.fixed += square.sum();
+        candidate.pull += dot(simd, &weighted, &at.residuals[tile][points.start..]);
+        products.clear();
+        at.patches[tile].jacobian.push_products(simd, places.len(), points.start, &weighted, &mut products);
+        for (&place, product) in places.iter().zip(&products) {
+            *overlaps.entry(row, place) += product;
+        }
+    }
 }

@@ -7,7 +7,7 @@ use super::model::{Model, ORDER};
 use super::tiles::{Layout, Patch, SplineRow};
 use crate::fit::splines::round::Spline;
 use crate::linalg::envelope::{Cholesky, Envelope};
-use crate::linalg::pack::{Pack, packed, unpacked};
+use crate::linalg::vector::padded;
 use crate::prior::line::{Line, SHAPE_PRIOR};
 use crate::prior::spline;
 
@@ -30,7 +30,7 @@ pub struct Problem<'a> {
     pub splines: Vec<SplineRow>,
     pub weight: &'a [f64],
     /// For each tile: u, the data and the weights, which are 0 in the padding.
-    pub packs: Vec<[Vec<Pack>; 3]>,
+    pub padded: Vec<[Vec<f64>; 3]>,
 }
 
 /// The model, linearised.
@@ -39,7 +39,7 @@ pub struct Linearised {
     pub layout: Layout,
     pub patches: Vec<Patch>,
     /// For each tile.
-    pub residuals: Vec<Vec<Pack>>,
+    pub residuals: Vec<Vec<f64>>,
     /// −2 ln posterior.
     cost: f64,
 }
@@ -58,12 +58,12 @@ pub struct Solution {
 
 impl<'a> Problem<'a> {
     pub fn new(bins: &'a Bins, background: &'a Spline<ORDER>, y: &[f64], weight: &'a [f64]) -> Self {
-        let pack = |tile: &std::ops::Range<usize>| {
+        let pad = |tile: &std::ops::Range<usize>| {
             let columns = [(&bins.u[..], bins.u[tile.end - 1]), (y, 0.0), (weight, 0.0)];
-            columns.map(|(column, filler)| packed(&column[tile.clone()], filler))
+            columns.map(|(column, filler)| padded(&column[tile.clone()], filler))
         };
         let splines = background.basis.design(&bins.u, spline::Reading::Value);
-        Self { bins, background, splines, weight, packs: bins.tiles.iter().map(pack).collect() }
+        Self { bins, background, splines, weight, padded: bins.tiles.iter().map(pad).collect() }
     }
 
     /// None if the problem has no solution that can be trusted.
@@ -94,22 +94,18 @@ impl<'a> Problem<'a> {
         if layout.tiles.iter().any(|tile| tile.columns.len() > MOST_COLUMNS) {
             return None;
         }
-        let tiles = layout.tiles.par_iter().zip(&self.packs).zip(&self.bins.tiles).with_min_len(TILES_A_TASK);
-        let (patches, residuals): (Vec<_>, Vec<Vec<Pack>>) = tiles
+        let tiles = layout.tiles.par_iter().zip(&self.padded).zip(&self.bins.tiles).with_min_len(TILES_A_TASK);
+        let (patches, residuals): (Vec<_>, Vec<Vec<f64>>) = tiles
             .map(|((tile, [u, y, _]), bins)| {
                 let patch = layout.patch(tile, u, &self.splines[bins.clone()], &model.coefficients);
                 let residual = y.iter().zip(&patch.value).map(|(&y, &value)| y - value).collect();
                 (patch, residual)
             })
             .unzip();
-        let misfit = |(residual, [_, _, weight]): (&Vec<Pack>, &[Vec<Pack>; 3])| {
-            residual
-                .iter()
-                .zip(weight)
-                .fold(Pack::default(), |sum, (&residual, &weight)| sum + weight * residual * residual)
-                .sum()
+        let misfit = |(residual, [_, _, weight]): (&Vec<f64>, &[Vec<f64>; 3])| {
+            residual.iter().zip(weight).map(|(residual, weight)| weight * residual * residual).sum::<f64>()
         };
-        let mut cost: f64 = residuals.iter().zip(&self.packs).map(misfit).sum();
+        let mut cost: f64 = residuals.iter().zip(&self.padded).map(misfit).sum();
         self.each_prior(&model, &layout, |_, _, offset, precision| cost += precision * offset * offset);
         cost.is_finite().then_some(Linearised { model, layout, patches, residuals, cost })
     }
@@ -136,19 +132,19 @@ impl<'a> Problem<'a> {
     /// The cost's curvature and downhill gradient, both halved.
     fn normal_equations(&self, at: &Linearised) -> (Envelope, Vec<f64>) {
         let Linearised { model, layout, patches, residuals, .. } = at;
-        let tiles = patches.par_iter().zip(residuals).zip(&self.packs).with_min_len(TILES_A_TASK);
+        let tiles = patches.par_iter().zip(residuals).zip(&self.padded).with_min_len(TILES_A_TASK);
         let sums: Vec<Vec<f64>> = tiles
             .map(|((patch, residual), [_, _, weight])| patch.jacobian.normal_equations(weight, residual))
             .collect();
-        let (mut matrix, mut gradient) = (layout.matrix(1), vec![0.0; layout.size()]);
+        let (mut matrix, mut gradient) = (layout.matrix(), vec![0.0; layout.size()]);
         for (tile, sums) in layout.tiles.iter().zip(&sums) {
-            let mut rest = &sums[..];
-            for (count, &row) in (1..).zip(&tile.columns) {
+            let (pulls, mut rest) = sums.split_at(tile.columns.len());
+            for (count, (&row, pull)) in (1..).zip(tile.columns.iter().zip(pulls)) {
+                gradient[row] += pull;
                 for (&column, sum) in tile.columns[..count].iter().zip(rest) {
                     matrix[(row, column)] += sum;
                 }
-                gradient[row] += rest[count];
-                rest = &rest[count + 1..];
+                rest = &rest[count..];
             }
         }
         self.each_prior(model, layout, |indices, slopes, offset, precision| {
@@ -197,6 +193,6 @@ fn step(layout: &Layout, (matrix, gradient): &(Envelope, Vec<f64>), damping: f64
 impl Linearised {
     /// The model at each bin.
     pub fn fit(&self, bins: &Bins) -> Vec<f64> {
-        self.patches.iter().zip(&bins.tiles).flat_map(|(patch, tile)| unpacked(&patch.value, tile.len())).collect()
+        self.patches.iter().zip(&bins.tiles).flat_map(|(patch, tile)| &patch.value[..tile.len()]).copied().collect()
     }
 }

@@ -6,10 +6,13 @@
 
 use std::ops::Range;
 
+use pulp::Simd;
+
 use super::model::ORDER;
+use crate::linalg::block::Block;
 use crate::linalg::envelope::Envelope;
-use crate::linalg::pack::{Pack, WIDTH, dot, packed};
-use crate::linalg::simd::vectorised;
+use crate::linalg::envelope::lanes::with_simd;
+use crate::linalg::vector::{Bump, Vector, within};
 use crate::prior::line::{Profile, SHARED};
 use crate::prior::spline;
 
@@ -36,22 +39,9 @@ pub struct Tile {
 
 /// The model at some points of one tile.
 pub struct Patch {
-    pub value: Vec<Pack>,
+    pub value: Vec<f64>,
     /// A column for each of the tile's parameters.
-    pub jacobian: Columns,
-}
-
-/// A matrix by columns, each of whole packs.
-pub struct Columns {
-    values: Vec<Pack>,
-    packs: usize,
-}
-
-/// The packs of rising points that hold any inside `range`.
-#[inline(always)]
-pub fn packs_within(points: &[Pack], range: Range<f64>) -> Range<usize> {
-    points.partition_point(|pack| pack.0[WIDTH - 1] <= range.start)
-        ..points.partition_point(|pack| pack.0[0] < range.end)
+    pub jacobian: Block,
 }
 
 impl Layout {
@@ -95,144 +85,50 @@ impl Layout {
         self.border + SHARED
     }
 
-    /// Zeros, with room for every pair of parameters within `neighbours` + 1 adjacent tiles.
-    pub fn matrix(&self, neighbours: usize) -> Envelope {
+    /// Zeros, with room for every pair of parameters within two adjacent tiles.
+    pub fn matrix(&self) -> Envelope {
         let mut profile: Vec<usize> = (0..self.border).chain([0; SHARED]).collect();
-        for (number, tile) in self.tiles.iter().enumerate() {
-            let first =
-                self.tiles[number.saturating_sub(neighbours)].columns.iter().copied().fold(usize::MAX, usize::min);
-            for &column in &tile.columns {
+        for number in 0..self.tiles.len() {
+            let columns = self.tiles[number.saturating_sub(1)..=number].iter().flat_map(|tile| &tile.columns);
+            let first = columns.clone().copied().fold(usize::MAX, usize::min);
+            for &column in columns {
                 profile[column] = profile[column].min(first);
             }
         }
         Envelope::zeros(&profile)
     }
 
-    /// The model at rising `points` of a tile. `splines` has a row for each point that is not padding.
-    pub fn patch(&self, tile: &Tile, points: &[Pack], splines: &[SplineRow], coefficients: &[f64]) -> Patch {
-        let mut value = vec![Pack::default(); points.len()];
-        let mut jacobian = Columns::zeros(points.len(), tile.columns.len());
-        vectorised(
-            #[inline(always)]
-            || {
-                let packs = points.len();
-                for (point, (first, row)) in splines.iter().enumerate() {
-                    let (pack, lane) = (point / WIDTH, point % WIDTH);
-                    value[pack].0[lane] = spline::dot(row, &coefficients[*first..]);
-                    for (column, entry) in (first - tile.splines.start..).zip(row) {
-                        jacobian.values[column * packs + pack].0[lane] = *entry;
-                    }
-                }
-                let (own, shared) =
-                    jacobian.values[tile.splines.len() * packs..].split_at_mut(3 * tile.lines.len() * packs);
-                for (&line, own) in tile.lines.iter().zip(own.chunks_exact_mut(3 * packs)) {
-                    let profile = &self.profiles[line];
-                    for pack in packs_within(points, profile.support()) {
-                        let sample = profile.at(points[pack]);
-                        value[pack] += sample.value;
-                        for k in 0..3 {
-                            own[k * packs + pack] = sample.own[k];
-                        }
-                        for k in 0..SHARED {
-                            shared[k * packs + pack] += sample.shared[k];
-                        }
-                    }
-                }
-            },
-        );
-        Patch { value, jacobian }
-    }
-
-    /// The same, at points that are not in packs yet.
-    pub fn patch_at(&self, tile: &Tile, u: &[f64], splines: &[SplineRow], coefficients: &[f64]) -> Patch {
-        self.patch(tile, &packed(u, u[u.len() - 1]), splines, coefficients)
-    }
-}
-
-impl Columns {
-    pub fn zeros(packs: usize, columns: usize) -> Self {
-        Self { values: vec![Pack::default(); packs * columns], packs }
+    /// The model at padded, rising `points` of a tile. `splines` has a row for each point that is not padding.
+    pub fn patch(&self, tile: &Tile, points: &[f64], splines: &[SplineRow], coefficients: &[f64]) -> Patch {
+        let mut patch =
+            Patch { value: vec![0.0; points.len()], jacobian: Block::zeros(points.len(), tile.columns.len()) };
+        for (point, (first, row)) in splines.iter().enumerate() {
+            patch.value[point] = spline::dot(row, &coefficients[*first..]);
+            for (column, entry) in (first - tile.splines.start..).zip(row) {
+                *patch.jacobian.entry(point, column) = *entry;
+            }
+        }
+        with_simd!(|simd| self.add_lines(simd, tile, points, &mut patch));
+        patch
     }
 
     #[inline(always)]
-    pub fn columns(&self) -> std::slice::ChunksExact<'_, Pack> {
-        self.values.chunks_exact(self.packs)
-    }
-
-    #[inline(always)]
-    pub fn entry(&mut self, row: usize, column: usize) -> &mut f64 {
-        &mut self.values[column * self.packs + row / WIDTH].0[row % WIDTH]
-    }
-
-    pub fn row(&self, row: usize) -> impl Iterator<Item = f64> {
-        self.columns().map(move |column| column[row / WIDTH].0[row % WIDTH])
-    }
-
-    /// (self − other) × factor.
-    pub fn difference(mut self, other: &Self, factor: f64) -> Self {
-        self.values.iter_mut().zip(&other.values).for_each(|(value, &other)| *value = (*value - other) * factor);
-        self
-    }
-
-    /// Jv, where v is `vector` at the indices `columns`.
-    pub fn times(&self, columns: &[usize], vector: &[f64]) -> Vec<Pack> {
-        let mut product = vec![Pack::default(); self.packs];
-        vectorised(
-            #[inline(always)]
-            || {
-                for (column, &index) in self.columns().zip(columns) {
-                    for (sum, &entry) in product.iter_mut().zip(column) {
-                        *sum += entry * vector[index];
-                    }
+    fn add_lines<S: Simd>(&self, simd: S, tile: &Tile, points: &[f64], patch: &mut Patch) {
+        let rows = points.len();
+        let (own, shared) =
+            patch.jacobian.values[tile.splines.len() * rows..].split_at_mut(3 * tile.lines.len() * rows);
+        for (&line, own) in tile.lines.iter().zip(own.chunks_exact_mut(3 * rows)) {
+            let profile = self.profiles[line];
+            for first in within(points, profile.support()).step_by(Vector::<S>::WIDTH) {
+                let sample = profile.sample(Vector::load(simd, points, first));
+                sample.value.add_to(&mut patch.value, first);
+                for k in 0..3 {
+                    sample.own[k].add_to(own, k * rows + first);
                 }
-            },
-        );
-        product
-    }
-
-    /// The lower triangle of JᵀWJ by rows, each followed by that row of JᵀWr.
-    pub fn normal_equations(&self, weight: &[Pack], residual: &[Pack]) -> Vec<f64> {
-        let count = self.columns().len();
-        let (mut sums, mut weighted) = (Vec::with_capacity(count * (count + 3) / 2), weight.to_vec());
-        vectorised(
-            #[inline(always)]
-            || {
-                for (row, column) in self.columns().enumerate() {
-                    for ((weighted, &weight), &entry) in weighted.iter_mut().zip(weight).zip(column) {
-                        *weighted = weight * entry;
-                    }
-                    for other in self.columns().take(row + 1) {
-                        sums.push(dot(&weighted, other));
-                    }
-                    sums.push(dot(&weighted, residual));
+                for k in 0..SHARED {
+                    sample.shared[k].add_to(shared, k * rows + first);
                 }
-            },
-        );
-        sums
-    }
-
-    /// jᵀZj for each row j, where Z is `covariance` at the indices `columns`.
-    pub fn quadratic_forms(&self, columns: &[usize], covariance: &Envelope) -> Vec<Pack> {
-        let (mut forms, mut entries) = (vec![Pack::default(); self.packs], Vec::with_capacity(columns.len()));
-        vectorised(
-            #[inline(always)]
-            || {
-                for (row, column) in self.columns().enumerate() {
-                    entries.clear();
-                    for &other in &columns[..row] {
-                        entries.push(2.0 * covariance[(columns[row], other)]);
-                    }
-                    entries.push(covariance[(columns[row], columns[row])]);
-                    for (pack, form) in forms.iter_mut().enumerate() {
-                        let mut sum = Pack::default();
-                        for (other, &entry) in self.columns().zip(&entries) {
-                            sum += entry * other[pack];
-                        }
-                        *form += sum * column[pack];
-                    }
-                }
-            },
-        );
-        forms
+            }
+        }
     }
 }

@@ -11,19 +11,19 @@ macro_rules! with_simd {
     (|$simd:ident| $body:expr) => {
         match pulp::Arch::new() {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4($simd) => pulp::Simd::vectorize(
+            pulp::Arch::V4($simd) => $crate::linalg::simd::vectorised_for(
                 $simd,
                 #[inline(always)]
                 || $body,
             ),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3($simd) => pulp::Simd::vectorize(
+            pulp::Arch::V3($simd) => $crate::linalg::simd::vectorised_for(
                 $simd,
                 #[inline(always)]
                 || $body,
             ),
             #[cfg(target_arch = "aarch64")]
-            pulp::Arch::Neon($simd) => pulp::Simd::vectorize(
+            pulp::Arch::Neon($simd) => $crate::linalg::simd::vectorised_for(
                 $simd,
                 #[inline(always)]
                 || $body,
