@@ -16,8 +16,6 @@ use crate::scan::Series;
 
 pub struct Adaptive {
     frame: Frame,
-    /// At each row, in the frame's unit: variance that may be noise or signal.
-    doubt: Option<Vec<f64>>,
     /// Absent if there are too few rows to smooth.
     splines: Option<Splines>,
     /// Absent if the line model was not wanted, or the scan has no lines.
@@ -27,21 +25,16 @@ pub struct Adaptive {
 impl Adaptive {
     pub fn new(series: &Series, noise: &Noise, with_lines: bool, progress: &Progress) -> Result<Self> {
         let frame = Frame::new(series, noise);
-        let doubt = noise.doubt.as_ref().map(|doubt| zip_map([doubt], |[doubt]| doubt / frame.unit / frame.unit));
         let splines =
             (frame.rows() >= LEAST_ROWS).then(|| Splines::fit(&frame, &progress.part(0.0, 0.4))).transpose()?;
         // Where noise may be passing for signal, it would pass for lines too.
         let mixture = match &splines {
-            Some(splines) if with_lines && doubt.is_none() => Mixture::fit(&frame, splines, &progress.part(0.4, 1.0))?,
+            Some(splines) if with_lines && frame.doubt.is_none() => {
+                Mixture::fit(&frame, splines, &progress.part(0.4, 1.0))?
+            }
             _ => None,
         };
-        Ok(Self { frame, doubt, splines, mixture })
-    }
-
-    /// The nearest positions inside the scan, in the frame.
-    fn inside(&self, x: &[f64]) -> Vec<f64> {
-        let (origin, step, span) = (self.frame.origin, self.frame.step, self.frame.span());
-        zip_map([x], |[x]| ((x - origin) / step).max(0.0).min(span))
+        Ok(Self { frame, splines, mixture })
     }
 
     /// ℓ at `u`, in the frame.
@@ -62,7 +55,7 @@ impl Adaptive {
             (Some(splines), None) => splines.moments(&self.frame, u, reading),
             (None, _) => few::moments(&self.frame, u, reading),
         };
-        if let Some(doubt) = &self.doubt {
+        if let Some(doubt) = &self.frame.doubt {
             let doubt = match reading {
                 Reading::Value => interpolate(&self.frame.u, doubt, u),
                 // Noise that passes for signal is smooth over a few rows.
@@ -79,16 +72,14 @@ impl Adaptive {
 
     /// Beyond an end the mean stays level. The band opens with the distance in ℓ, and to hold the end's trend.
     fn open_beyond_the_ends(&self, x: &[f64], reading: Reading, variance: &mut [f64]) {
-        let Frame { origin, step, .. } = self.frame;
-        let u = |x: f64| (x - origin) / step;
-        let (before, after) = (x.partition_point(|&x| u(x) < 0.0), x.partition_point(|&x| u(x) <= self.frame.span()));
+        let (first, last) = (self.frame.origin, self.frame.origin + self.frame.step * self.frame.span());
+        let (before, after) = (x.partition_point(|&x| x < first), x.partition_point(|&x| x <= last));
         for (end, points) in [(0.0, 0..before), (self.frame.span(), after..x.len())] {
             if points.is_empty() {
                 continue;
             }
             let (length, slope) = (self.length(&[end])[0], self.moments(&[end], Reading::Slope).mean[0]);
-            for point in points {
-                let distance = (u(x[point]) - end).abs().min(1e30);
+            for (point, distance) in points.clone().zip(self.frame.beyond(&x[points])) {
                 let trend = slope * if reading == Reading::Value { distance } else { (distance / length).min(1.0) };
                 variance[point] = variance[point] * (1.0 + distance / length).powi(3) + trend * trend;
             }
@@ -96,7 +87,7 @@ impl Adaptive {
     }
 
     fn posterior(&self, x: &[f64], reading: Reading) -> Posterior<'_> {
-        let u = self.inside(x);
+        let u = self.frame.inside(x);
         let Moments { mean, mut variance } = self.moments(&u, reading);
         self.open_beyond_the_ends(x, reading, &mut variance);
         let (offset, unit) = match reading {
@@ -143,7 +134,7 @@ impl Fit for Adaptive {
     }
 
     fn length_scale(&self, x: &[f64]) -> Vec<f64> {
-        zip_map([&self.length(&self.inside(x))], |[length]| self.frame.step * length)
+        zip_map([&self.length(&self.frame.inside(x))], |[length]| self.frame.step * length)
     }
 
     fn effective_dof(&self) -> f64 {

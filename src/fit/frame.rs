@@ -10,6 +10,9 @@ const SPACING_BLOCK: usize = 8;
 /// Rows that a typical value is taken from.
 const TYPICAL_ROWS: usize = 101;
 
+/// In steps: a position farther from the scan is taken to be here, so that a band stays finite.
+const FARTHEST: f64 = 1e30;
+
 pub struct Frame {
     /// Positions, in mean steps from the first.
     pub u: Vec<f64>,
@@ -19,6 +22,8 @@ pub struct Frame {
     /// A long average has the variance of rows with variance 1 / weight, times the signal if `counts`.
     pub weight: Vec<f64>,
     pub counts: bool,
+    /// Variance that may be noise or signal.
+    pub doubt: Option<Vec<f64>>,
     /// x = origin + step × u.
     pub origin: f64,
     pub step: f64,
@@ -49,6 +54,7 @@ impl Frame {
             y: zip_map([&series.y], |[y]| (y - offset) / unit),
             weight: zip_map([&noise.weight], |[weight]| weight / usual_weight / long_run),
             counts,
+            doubt: noise.doubt.as_ref().map(|doubt| zip_map([doubt], move |[doubt]| doubt / unit / unit)),
             origin,
             step,
             offset,
@@ -63,6 +69,24 @@ impl Frame {
     /// u of the last row.
     pub fn span(&self) -> f64 {
         self.u[self.rows() - 1]
+    }
+
+    /// The nearest positions to `x` inside the scan, as u.
+    pub fn inside(&self, x: &[f64]) -> Vec<f64> {
+        let (origin, step, span) = (self.origin, self.step, self.span());
+        zip_map([x], move |[x]| ((x - origin) / step).max(0.0).min(span))
+    }
+
+    /// How far each `x` is from the scan, in steps.
+    pub fn beyond(&self, x: &[f64]) -> Vec<f64> {
+        let (origin, step, span) = (self.origin, self.step, self.span());
+        zip_map([x], move |[x]| (((x - origin) / step - span / 2.0).abs() - span / 2.0).clamp(0.0, FARTHEST))
+    }
+
+    /// The y of a signal of 0, if no row is under it.
+    pub fn floor(&self) -> Option<f64> {
+        let zero = -self.offset / self.unit;
+        (self.counts || bounds(&self.y).0 >= zero).then_some(zero)
     }
 
     /// Each row's −2 ln likelihood under this signal, less that of a perfect fit.

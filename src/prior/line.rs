@@ -3,12 +3,14 @@
 //! It is a pseudo-Voigt whose Lorentzian share and asymmetry drift along the scan, with a correction to its
 //! shoulders, a shelf on its low side, and perhaps a Kα₂ twin.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, PI};
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use pulp::Simd;
 
-use crate::linalg::vector::{Bump, Vector};
+use crate::linalg::peaks::Peak;
+use crate::linalg::vector::{Bump, Vector, sum_of};
 
 /// How many parameters the lines share.
 pub const SHARED: usize = 10;
@@ -36,6 +38,9 @@ pub const SHAPE_PRIOR: [(f64, f64); SHARED] = [
 
 /// The most that one side's width may differ from the line's, as a share of it.
 const MOST_LEAN: f64 = 0.7;
+
+/// Points in the integral of a shape. They give its width and area to 1e-4.
+const QUADRATURE: usize = 127;
 
 /// The terms in which something drifts, at `along` from −1 to 1.
 pub fn drift(along: f64) -> [f64; 3] {
@@ -118,6 +123,28 @@ impl Profile {
     pub fn new(line: Line, shape: Shape) -> Self {
         let (lorentzian, lean) = (shape.lorentzian(line.along), shape.lean(line.along));
         Self { line, shape, per_width: (-line.log_width).exp(), lorentzian, lean }
+    }
+
+    /// The full width at half maximum of the line alone, and the area of the line and its twin, with endless tails.
+    pub fn width_and_area(&self) -> (f64, f64) {
+        // At d = ½ tan θ, a Lorentzian's integrand is constant in θ.
+        static PLACES: LazyLock<[f64; QUADRATURE]> =
+            LazyLock::new(|| std::array::from_fn(|k| (PI * ((k as f64 + 0.5) / QUADRATURE as f64 - 0.5)).tan() / 2.0));
+        let mut bare = Self {
+            line: Line { height: 1.0, centre: 0.0, split: 0.0, reach: 1e9, ..self.line },
+            per_width: 1.0,
+            ..*self
+        };
+        bare.shape.0[SHELF] = 0.0;
+        let values = sum_of([bare], &*PLACES);
+        let area: f64 = values.iter().zip(*PLACES).map(|(value, d)| value * (1.0 + 4.0 * d * d)).sum();
+        let top = Peak { top: QUADRATURE / 2, bases: [0, QUADRATURE - 1], prominence: 1.0 };
+        let [left, right] = top.chord(&*PLACES, &values, 0.5);
+        let copies = if self.line.split == 0.0 { 1.0 } else { 1.0 + self.shape.twin_height() };
+        (
+            (right - left) / self.per_width,
+            copies * self.line.height * area * PI / (2.0 * QUADRATURE as f64 * self.per_width),
+        )
     }
 
     #[inline(always)]
@@ -239,7 +266,6 @@ impl Bump for Tails {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::linalg::vector::sum_of;
 
     const LINE: Line = Line { height: 3.0, centre: 1.0, log_width: 0.4, along: 0.6, split: 0.9, reach: 6.0 };
     const SHAPE: Shape = Shape([0.4, 0.1, 0.5, -0.2, 0.3, 0.45, 1.05, 0.02, 0.1, -0.2]);

@@ -1,12 +1,14 @@
 //! The denoise job: from a scan, with nothing to tune, to its curve and band.
 
 mod diagnostics;
+mod lines;
 mod prior;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use diagnostics::Diagnostics;
+pub use lines::{Decomposition, LineEstimates, LineShape};
 pub use prior::{PriorKind, PriorOptions};
 
 use super::measure::{MeasureOptions, Measured};
@@ -62,6 +64,8 @@ pub struct DenoiseReply {
     pub data: Option<Scan>,
     #[serde(flatten)]
     pub measured: Measured,
+    #[serde(flatten)]
+    pub decomposition: Option<Decomposition>,
     pub noise: NoiseSummary,
     /// The prior that was used, with fitted values filled in.
     pub prior: PriorOptions,
@@ -106,7 +110,9 @@ impl Job for Denoise {
     }
 
     fn cost(&self) -> f64 {
+        let table_rows = if self.posterior.includes(Include::Lines) { self.scan.y.len() } else { 0 };
         self.options.prior.cost(self.scan.y.len())
+            + lines::SECONDS_A_ROW * table_rows as f64
             + self.measure.cost(self.scan.y.len())
             + SECONDS_A_NUMBER * self.reply_numbers() as f64
     }
@@ -126,6 +132,9 @@ impl Job for Denoise {
         let curve = Curve::new(&posterior, &positions, &asked, seed, &rest)?;
         let extras = Extras::new(&posterior, || fit.slope(points), &positions, &asked, seed, &rest)?;
         let (measured, caveats) = measure.run(fit, &observed, asked.level, seed, &rest)?;
+        let table =
+            asked.includes(Include::Lines).then(|| Decomposition::new(&observed, &positions, asked.level, &rest));
+        let (decomposition, poor_lines) = table.transpose()?.unzip();
 
         let signal = if on_rows {
             &curve.mean
@@ -140,6 +149,7 @@ impl Job for Denoise {
         warnings.extend(fitted.warnings);
         warnings.extend(few_points(series.x.len()));
         warnings.extend(caveats);
+        warnings.extend(poor_lines.flatten());
         warnings.extend(extrapolation(points, &series.x));
         Ok(DenoiseReply {
             length_scale: positions.to_rows(fit.length_scale(points)),
@@ -148,6 +158,7 @@ impl Job for Denoise {
             residuals: asked.includes(Include::Residuals).then_some(residuals),
             data: asked.includes(Include::Data).then(|| scan.clone()),
             measured,
+            decomposition,
             noise: noise.summary,
             prior: fitted.used,
             diagnostics,

@@ -33,6 +33,10 @@ pub struct Bins {
     pub tiles: Vec<Range<usize>>,
     /// The borders between the tiles.
     pub cuts: Vec<f64>,
+    /// The level that the background cannot be under.
+    pub floor: Option<f64>,
+    /// Each bin's middle row.
+    middles: Vec<usize>,
     /// The rows' weights, summed.
     precision: Vec<f64>,
     /// Variance that allows for a misfit of the shape.
@@ -46,9 +50,12 @@ pub fn along(row: usize, rows: usize) -> f64 {
     2.0 * row as f64 / (rows - 1) as f64 - 1.0
 }
 
+fn pick(values: &[f64], rows: &[usize]) -> Vec<f64> {
+    rows.iter().map(|&row| values[row]).collect()
+}
+
 impl Bins {
-    /// `leeway` is a variance for each row, and `split` gives the distance to a twin.
-    pub fn new(frame: &Frame, splines: &Splines, start: &Start, leeway: Option<&[f64]>) -> Self {
+    pub fn new(frame: &Frame, splines: &Splines, start: &Start) -> Self {
         let (rows, sign, pilot) = (frame.rows(), start.sign, &splines.at_rows.mean);
         let (mut middles, mut sizes, mut y, mut precision) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let mut first = 0;
@@ -71,23 +78,22 @@ impl Bins {
             sizes.push(members.len() as f64);
             first = members.end;
         }
-        let pick = |values: &[f64]| -> Vec<f64> { middles.iter().map(|&row| values[row]).collect() };
+        let pick = |values: &[f64]| pick(values, &middles);
         let (u, row_spacing) = (pick(&frame.u), pick(&frame.spacing));
         Self {
             spacing: zip_map([&row_spacing, &sizes], |[spacing, size]| spacing * size),
             along: middles.iter().map(|&row| along(row, rows)).collect(),
             pilot: zip_map([&pick(pilot)], |[pilot]| sign * pilot),
-            leeway: leeway.map_or_else(
-                || vec![0.0; u.len()],
-                |leeway| zip_map([&pick(leeway), &sizes], |[leeway, size]| leeway / size),
-            ),
+            leeway: vec![0.0; u.len()],
             to_counts: frame.counts.then(|| zip_map([&precision, &sizes], |[precision, size]| sign * precision / size)),
+            floor: frame.floor().filter(|_| sign > 0.0),
             tiles: Vec::new(),
             cuts: Vec::new(),
             u,
             y,
             row_spacing,
             precision,
+            middles,
         }
         .tiled(start)
     }
@@ -103,6 +109,16 @@ impl Bins {
             first = end;
         }
         self
+    }
+
+    /// A column of the scan, at the bins.
+    pub fn pick(&self, of_rows: &[f64]) -> Vec<f64> {
+        pick(of_rows, &self.middles)
+    }
+
+    /// Adds to the noise a variance, given for each row, that binning does not average down.
+    pub fn allow(&mut self, leeway: &[f64]) {
+        self.leeway = self.pick(leeway);
     }
 
     /// The bins' weights where the signal is `level`.

@@ -10,19 +10,21 @@ mod rounds;
 mod search;
 mod solve;
 mod start;
+mod table;
 mod tiles;
 mod widths;
 
 use rayon::prelude::*;
 
 pub use laplace::Laplace;
+pub use table::Table;
 
 use super::frame::Frame;
 use super::splines::Splines;
 use crate::error::Result;
 use crate::progress::Progress;
 use bins::Bins;
-use rounds::{Fitter, Round, Then};
+use rounds::{DOF_COST, Fitter, Round, Solved, Then};
 use start::Start;
 
 /// The rounds for the curve. The background is held stiff until the lines are in place.
@@ -42,17 +44,27 @@ const TWIN_COST: f64 = 20.0;
 /// A twin's distance, over the expected one, must stay in this range.
 const TWIN_DISTANCES: (f64, f64) = (0.8, 1.15);
 
+/// After this many rounds the curve's fit is given up if it loses this much χ² for each of the splines' degrees of freedom.
+const HOPELESS: (usize, f64) = (3, 10.0);
+
 /// The line model's posterior for the curve. None if the scan has no lines.
 pub fn for_curve(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Option<Laplace>> {
-    let starts = Start::all(frame, &splines.at_rows, false);
+    let starts = Start::all(frame, &splines.at_rows, start::skew_sign(frame, &splines.at_rows.mean), start::CURVE);
     let fitters = starts.into_iter().map(|start| {
-        let bins = Bins::new(frame, splines, &start, None);
+        let bins = Bins::new(frame, splines, &start);
         Fitter::new(start, bins)
     });
-    Ok(run(fitters.collect(), &CURVE_ROUNDS, progress)?.map(|(fitter, solved)| Laplace::new(fitter, solved)))
+    let most_loss = (DOF_COST + HOPELESS.1) * splines.effective_dof;
+    Ok(run(fitters.collect(), &CURVE_ROUNDS, most_loss, progress)?.map(|(fitter, solved)| Laplace::new(fitter, solved)))
 }
 
-fn run(fitters: Vec<Fitter>, rounds: &[Round], progress: &Progress) -> Result<Option<(Fitter, rounds::Solved)>> {
+/// Runs the rounds on the best of these starts. None if it fails, or its loss stays above `most_loss`.
+fn run(
+    fitters: Vec<Fitter>,
+    rounds: &[Round],
+    most_loss: f64,
+    progress: &Progress,
+) -> Result<Option<(Fitter, Solved)>> {
     let trial = |mut fitter: Fitter| {
         let mut solved = None;
         for &round in &rounds[..TRIAL_ROUNDS] {
@@ -68,13 +80,14 @@ fn run(fitters: Vec<Fitter>, rounds: &[Round], progress: &Progress) -> Result<Op
     let mut best = trials.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, fitter, solved)| (fitter, solved));
     for (done, &round) in rounds.iter().enumerate().skip(TRIAL_ROUNDS) {
         progress.reach(done as f64 / rounds.len() as f64)?;
-        best = best.and_then(|(mut fitter, solved)| {
-            if done > TRIAL_ROUNDS {
-                fitter.reweigh(&solved.fit);
-            }
-            drop(solved);
-            fitter.round(round).map(|solved| (fitter, solved))
-        });
+        best =
+            best.filter(|(_, solved)| done < HOPELESS.0 || solved.loss < most_loss).and_then(|(mut fitter, solved)| {
+                if done > TRIAL_ROUNDS {
+                    fitter.reweigh(&solved.fit);
+                }
+                drop(solved);
+                fitter.round(round).map(|solved| (fitter, solved))
+            });
     }
     Ok(best)
 }

@@ -18,6 +18,8 @@ const FIRST_DAMPING: f64 = 1e-3;
 const LONGEST_STEP: (f64, f64) = (0.4, 0.5);
 /// No line gets wider than its prior's mean by more than this, in ln width.
 const WIDEST: f64 = 2.5;
+/// How hard a background below its floor is pulled back, over the pull of the data.
+const FLOOR_WEIGHT: f64 = 30.0;
 /// With more parameters than this on one tile, the lines are too crowded to mean anything, and too costly.
 const MOST_COLUMNS: usize = 400;
 /// The fewest tiles that are worth a thread.
@@ -120,6 +122,14 @@ impl<'a> Problem<'a> {
                 spline::dot(top, &model.coefficients[interval..]),
                 stiffness,
             );
+        }
+        if let Some(floor) = self.bins.floor {
+            for ((first, row), weight) in self.splines.iter().zip(self.weight) {
+                let above = spline::dot(row, &model.coefficients[*first..]) - floor;
+                if above < 0.0 {
+                    visit(&layout.spline_index[*first..][..ORDER], row, above, FLOOR_WEIGHT * weight);
+                }
+            }
         }
         for ((line, width), &index) in model.lines.iter().zip(&layout.line_index) {
             visit(&[index + 2], &[1.0], line.log_width - width.mean, 1.0 / width.variance);

@@ -9,18 +9,30 @@ use crate::linalg::simd::zip_map;
 
 /// A peak of the splines starts a line if its prominence is this many of their sd.
 const SEED: f64 = 4.0;
-/// The model is tried if some peak has this many.
+/// Peaks with this many decide whether twins are tried.
 const CLEAR: f64 = 6.0;
 /// A peak this much wider than usual, in ln width, is left to the background.
 const BROAD: f64 = 1.5;
-/// The usual width must be this many rows at least, and at most this share of the scan.
-const USABLE_WIDTHS: (f64, f64) = (1.8, 0.04);
 /// (λ₂ − λ₁) / λ₁ of copper, whose prior also covers cobalt, and of molybdenum.
 const TUBES: [f64; 2] = [0.00248, 0.00604];
 /// A twin is not looked for if it would be closer than this many widths to every clear peak.
 const LEAST_SPLIT: f64 = 0.2;
 /// The points at which the running median is taken, and how many of them it spans.
 const BASELINE: (usize, usize) = (128, 33);
+
+/// What a scan must show for the model to be tried.
+#[derive(Clone, Copy)]
+pub struct Demands {
+    /// The prominence of some peak, in the splines' sd.
+    score: f64,
+    /// The usual width: in rows, and as a share of the scan.
+    least_rows: f64,
+    most_share: f64,
+}
+
+/// Beyond these the splines do as well.
+pub const CURVE: Demands = Demands { score: 6.0, least_rows: 1.8, most_share: 0.04 };
+pub const TABLE: Demands = Demands { score: SEED, least_rows: 0.0, most_share: 0.5 };
 
 #[derive(Clone, Copy)]
 pub struct Seed {
@@ -58,13 +70,10 @@ pub struct Start {
 
 impl Start {
     /// The starts worth trying: none if the scan shows no line, else one without twins and any with them.
-    ///
-    /// With `insist`, lines of any width are tried.
-    pub fn all(frame: &Frame, pilot: &Moments, insist: bool) -> Vec<Self> {
-        let sign = skew_sign(frame, &pilot.mean);
+    pub fn all(frame: &Frame, pilot: &Moments, sign: f64, demands: Demands) -> Vec<Self> {
         let curve = zip_map([&pilot.mean], |[mean]| sign * mean);
         let seeds = seeds(frame, &curve, &pilot.variance);
-        if !seeds.iter().any(|seed| seed.score > CLEAR) {
+        if !seeds.iter().any(|seed| seed.score > demands.score) {
             return Vec::new();
         }
         let could_be_angles =
@@ -72,7 +81,7 @@ impl Start {
         let tubes = TUBES.map(|spread| Tube { spread, origin: frame.origin, step: frame.step });
         let tubes = tubes.into_iter().filter(|tube| could_be_angles && may_have_twins(tube, &seeds, &frame.u, &curve));
         let starts = [None].into_iter().chain(tubes.map(Some)).map(|tube| Self::new(sign, &seeds, tube));
-        starts.filter(|start| !start.seeds.is_empty() && (insist || start.has_usable_widths(frame))).collect()
+        starts.filter(|start| !start.seeds.is_empty() && start.has_usable_widths(frame, demands)).collect()
     }
 
     fn new(sign: f64, peaks: &[Seed], tube: Option<Tube>) -> Self {
@@ -111,9 +120,9 @@ impl Start {
         Self { sign, seeds, widths, tube }
     }
 
-    fn has_usable_widths(&self, frame: &Frame) -> bool {
+    fn has_usable_widths(&self, frame: &Frame, demands: Demands) -> bool {
         let rows = self.widths.usual(0.0).exp() / frame.spacing[frame.rows() / 2];
-        (USABLE_WIDTHS.0..USABLE_WIDTHS.1 * frame.rows() as f64).contains(&rows)
+        (demands.least_rows..demands.most_share * frame.rows() as f64).contains(&rows)
     }
 
     pub fn split(&self, u: f64) -> f64 {
@@ -153,7 +162,7 @@ fn may_have_twins(tube: &Tube, seeds: &[Seed], u: &[f64], curve: &[f64]) -> bool
 }
 
 /// The sign of the curve's skew about its running median.
-fn skew_sign(frame: &Frame, curve: &[f64]) -> f64 {
+pub fn skew_sign(frame: &Frame, curve: &[f64]) -> f64 {
     let (nodes, span) = BASELINE;
     let rows: Vec<usize> = (0..nodes).map(|node| node * (curve.len() - 1) / (nodes - 1)).collect();
     let mut window = Vec::with_capacity(span);

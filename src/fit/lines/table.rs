@@ -1,0 +1,249 @@
+//! A scan taken apart into lines and background. It is a fit of its own, which allows for a shape that is slightly off.
+
+use super::bins::Bins;
+use super::laplace::Laplace;
+use super::model::ORDER;
+use super::rounds::{Fitter, Round, Solved, Then};
+use super::start::{Start, skew_sign};
+use crate::error::Result;
+use crate::fit::few;
+use crate::fit::frame::{Frame, Moments};
+use crate::fit::splines::{LEAST_ROWS, Splines};
+use crate::linalg::band::Band;
+use crate::linalg::sequence::bounds;
+use crate::linalg::simd::zip_map;
+use crate::noise::Noise;
+use crate::prior::line::{Line, Profile, SHARED, Shape};
+use crate::prior::spline::Reading;
+use crate::progress::Progress;
+use crate::scan::Series;
+
+const ROUNDS: [Round; 8] = [
+    Round { length_steps: 0, least_length: 1.5, steps: 12, then: Then::Revise },
+    Round { length_steps: 0, least_length: 1.5, steps: 6, then: Then::Revise },
+    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Revise },
+    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Revise },
+    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Revise },
+    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Revise },
+    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Settle },
+    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::WeighFaint },
+];
+/// The round that follows, once the shape's misfit is known.
+const LAST_ROUND: Round = Round { length_steps: 4, least_length: 1.5, steps: 8, then: Then::Stop };
+
+/// While lines are sought, this share of their height is added to the noise. At high counts no simple shape fits,
+/// and without it the scan gets tiled with lines.
+const SLACK: f64 = 0.02;
+/// For the errors, the slack is this many times the misfit that remains, which is systematic and does not average out.
+const SLACK_FOR_MISFIT: f64 = 3.0;
+/// Lines are measured from the lowest point within this share of the scan, and at most this many rows.
+const BASE_REACH: (f64, usize) = (0.025, 500);
+/// Lines within this many widths of each other are one line with an odd shape.
+const SAME_LINE: f64 = 1.0 / 3.0;
+/// The step of the differences behind the estimates' errors, in each parameter's sd.
+const NUDGE: f64 = 1e-3;
+
+/// The mean and sd of a line's position, height, full width at half maximum and area, in the caller's units.
+pub type Row = [(f64, f64); 4];
+
+pub struct Table {
+    /// By position.
+    pub lines: Vec<Row>,
+    /// Absent if there are no lines.
+    pub shape: Option<SharedShape>,
+    /// The rms misfit near the lines that noise does not explain, as a share of their height.
+    pub misfit: f64,
+    frame: Frame,
+    background: Background,
+}
+
+/// The shape in the middle of the scan.
+pub struct SharedShape {
+    pub lorentzian: f64,
+    pub lean: f64,
+    /// The twin's height, over its line's.
+    pub twin: Option<f64>,
+}
+
+enum Background {
+    Beneath(Box<Laplace>),
+    /// There are no lines, so it is the whole curve.
+    Whole(Box<Splines>),
+    TooFewRows,
+}
+
+impl Table {
+    pub fn fit(series: &Series, noise: &Noise, progress: &Progress) -> Result<Self> {
+        let frame = Frame::new(series, noise);
+        let without_lines = |frame, background| Self { lines: Vec::new(), shape: None, misfit: 0.0, frame, background };
+        if frame.rows() < LEAST_ROWS {
+            return Ok(without_lines(frame, Background::TooFewRows));
+        }
+        let splines = Splines::fit(&frame, &progress.part(0.0, 0.2))?;
+        let Some((laplace, misfit)) = fit_lines(&frame, &splines, &progress.part(0.2, 1.0))? else {
+            return Ok(without_lines(frame, Background::Whole(Box::new(splines))));
+        };
+        let (shape, has_twins) = (laplace.model.shape, laplace.model.lines[0].0.split > 0.0);
+        let twin = has_twins.then(|| shape.twin_height());
+        let shape = Some(SharedShape { lorentzian: shape.lorentzian(0.0), lean: shape.lean(0.0), twin });
+        Ok(Self {
+            lines: rows(&frame, &laplace),
+            shape,
+            misfit,
+            frame,
+            background: Background::Beneath(Box::new(laplace)),
+        })
+    }
+
+    /// The background's mean and sd at rising `x`, and the level that it cannot be under.
+    pub fn background(&self, x: &[f64]) -> (Vec<f64>, Vec<f64>, f64) {
+        let frame = &self.frame;
+        let Moments { mean, mut variance } = match &self.background {
+            Background::Beneath(laplace) => background_moments(laplace, &frame.inside(x)),
+            Background::Whole(splines) => splines.moments(frame, &frame.inside(x), Reading::Value),
+            Background::TooFewRows => few::moments(frame, &frame.inside(x), Reading::Value),
+        };
+        // Beyond the scan it may go anywhere that the scan went, within as long again.
+        let (steepness, beyond) = (frame.range() / frame.span().max(1.0), frame.beyond(x));
+        variance = zip_map([&variance, &beyond], move |[variance, beyond]| variance + (steepness * beyond).powi(2));
+        let (offset, unit) = (frame.offset, frame.unit);
+        let floor = frame.floor().map_or(f64::NEG_INFINITY, |_| 0.0);
+        (
+            zip_map([&mean], move |[mean]| (offset + unit * mean).max(floor)),
+            zip_map([&variance], move |[variance]| unit * variance.sqrt()),
+            floor,
+        )
+    }
+}
+
+/// The fit, and its misfit. None if the scan has no lines.
+fn fit_lines(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Option<(Laplace, f64)>> {
+    let Moments { mean, variance } = &splines.at_rows;
+    let sign = skew_sign(frame, mean);
+    let square_rise = square_rise(&zip_map([mean], move |[mean]| sign * mean));
+    let doubt = frame.doubt.clone().unwrap_or_else(|| vec![0.0; frame.rows()]);
+    let leeway = |slack: f64| zip_map([&square_rise, &doubt], move |[rise, doubt]| slack * slack * rise + doubt);
+    let first = leeway(SLACK);
+    let pilot =
+        Moments { mean: mean.clone(), variance: zip_map([variance, &first], |[variance, leeway]| variance + leeway) };
+    let fitters = Start::all(frame, &pilot, sign, super::start::TABLE).into_iter().map(|start| {
+        let mut bins = Bins::new(frame, splines, &start);
+        bins.allow(&first);
+        Fitter::new(start, bins)
+    });
+    let Some((mut fitter, solved)) = super::run(fitters.collect(), &ROUNDS, f64::INFINITY, progress)? else {
+        return Ok(None);
+    };
+    fitter.bins.allow(&doubt);
+    let (misfit, error) = misfit(&fitter.bins, &solved, &square_rise);
+    fitter.bins.allow(&leeway(SLACK_FOR_MISFIT * misfit));
+    fitter.reweigh(&solved.fit);
+    Ok(fitter
+        .round(LAST_ROUND)
+        .map(|solved| (Laplace::new(fitter, solved), (misfit * misfit - 2.0 * error).max(0.0).sqrt())))
+}
+
+/// The square of each row's height over the lowest point nearby, and of the mean such height.
+fn square_rise(curve: &[f64]) -> Vec<f64> {
+    let block = ((BASE_REACH.0 * curve.len() as f64) as usize).clamp(2, BASE_REACH.1);
+    let lows: Vec<f64> = curve.chunks(block).map(|block| bounds(block).0).collect();
+    let around = |values: &[f64], index: usize, reach: usize| {
+        bounds(&values[index.saturating_sub(reach)..values.len().min(index + reach + 1)])
+    };
+    let rise: Vec<f64> =
+        (0..curve.len()).map(|row| around(curve, row, 2).1 - around(&lows, row / block, 1).0).collect();
+    let mean = rise.iter().sum::<f64>() / rise.len() as f64;
+    zip_map([&rise], move |[rise]| rise * rise + mean * mean)
+}
+
+/// The share of the lines' height that the residuals exceed the noise by, and the sd of its square.
+fn misfit(bins: &Bins, solved: &Solved, square_rise: &[f64]) -> (f64, f64) {
+    let (weight, square_rise) = (bins.weights(&bins.pilot), bins.pick(square_rise));
+    let (mut excess, mut information) = (0.0, 0.0);
+    for bin in 0..bins.u.len() {
+        // Least squares on the squared residuals, whose own scatter is taken at the first slack.
+        let (noise, rise) = (1.0 / weight[bin], square_rise[bin]);
+        let trust = rise / (noise + SLACK * SLACK * rise).powi(2);
+        excess += trust * ((bins.y[bin] - solved.fit[bin]).powi(2) - noise);
+        information += trust * rise;
+    }
+    ((excess / information).max(0.0).sqrt(), (2.0 / information).sqrt())
+}
+
+fn background_moments(laplace: &Laplace, u: &[f64]) -> Moments {
+    let (index, sign) = (&laplace.layout.spline_index, laplace.sign);
+    let entry =
+        |first: usize, r: usize| index.get(first + r).map_or(0.0, |&other| laplace.covariance[(index[first], other)]);
+    let covariance =
+        Band::<ORDER> { rows: (0..index.len()).map(|first| std::array::from_fn(|r| entry(first, r))).collect() };
+    Moments {
+        mean: zip_map([&laplace.basis.curve(&laplace.model.coefficients, u, Reading::Value)], move |[mean]| {
+            sign * mean
+        }),
+        variance: laplace.basis.variance(&covariance, u, Reading::Value),
+    }
+}
+
+fn rows(frame: &Frame, laplace: &Laplace) -> Vec<Row> {
+    let lines = laplace.model.lines.iter().map(|&(line, _)| line);
+    let mut lines: Vec<(Line, usize)> = lines.zip(laplace.layout.line_index.iter().copied()).collect();
+    lines.sort_by(|a, b| a.0.centre.total_cmp(&b.0.centre));
+    let groups = lines.chunk_by(|(a, _), (b, _)| b.centre - a.centre < SAME_LINE * a.width().min(b.width()));
+    let (height, step) = (laplace.sign * frame.unit, frame.step);
+    groups
+        .map(|group| {
+            let [position, rest @ ..] = with_errors(laplace, group);
+            let scaled = |(mean, sd): (f64, f64), unit: f64| (unit * mean, unit.abs() * sd);
+            [
+                (frame.origin + step * position.0, step * position.1),
+                scaled(rest[0], height),
+                scaled(rest[1], step),
+                scaled(rest[2], height * step),
+            ]
+        })
+        .collect()
+}
+
+/// The estimates of a group of lines, each given with its place among the parameters, and their linearised errors.
+fn with_errors(laplace: &Laplace, group: &[(Line, usize)]) -> Row {
+    let (lines, shape): (Vec<Line>, _) = (group.iter().map(|member| member.0).collect(), laplace.model.shape);
+    let indices: Vec<usize> = group
+        .iter()
+        .flat_map(|&(_, index)| index..index + 3)
+        .chain((0..SHARED).map(|k| laplace.layout.border + k))
+        .collect();
+    let best = estimates(&lines, shape);
+    let slope = |(parameter, &index): (usize, &usize)| {
+        let (mut lines, mut shape, step) = (lines.clone(), shape, NUDGE * laplace.covariance[(index, index)].sqrt());
+        let own = lines.iter_mut().flat_map(|line| [&mut line.height, &mut line.centre, &mut line.log_width]);
+        own.chain(&mut shape.0).skip(parameter).take(1).for_each(|value| *value += step);
+        let moved = estimates(&lines, shape);
+        std::array::from_fn(|k| (moved[k] - best[k]) / step)
+    };
+    let slopes: Vec<[f64; 4]> = indices.iter().enumerate().map(slope).collect();
+    std::array::from_fn(|k| {
+        let pairs = indices.iter().zip(&slopes).flat_map(|a| indices.iter().zip(&slopes).map(move |b| (a, b)));
+        // Members at the two ends of a long group may share no tile, and are then independent.
+        let variance: f64 = pairs
+            .map(|((&i, a), (&j, b))| {
+                if i.min(j) < laplace.covariance.first(i.max(j)) {
+                    0.0
+                } else {
+                    a[k] * b[k] * laplace.covariance[(i, j)]
+                }
+            })
+            .sum();
+        (best[k], variance.abs().sqrt())
+    })
+}
+
+/// Position, height, full width and area of lines taken as one.
+fn estimates(lines: &[Line], shape: Shape) -> [f64; 4] {
+    let (mut moment, mut height, mut spread, mut total) = (0.0, 0.0, 0.0, 0.0);
+    for &line in lines {
+        let (fwhm, area) = Profile::new(line, shape).width_and_area();
+        (moment, height, spread, total) =
+            (moment + area * (line.centre - lines[0].centre), height + line.height, spread + area * fwhm, total + area);
+    }
+    [lines[0].centre + moment / total, height, spread / total, total]
+}
