@@ -9,13 +9,14 @@ use utoipa::ToSchema;
 use super::exchange::SIGNIFICANCE;
 use super::grid::Grid;
 use super::merge::Merge;
+use super::residuals::Residuals;
 use super::table::{Table, around, mean, median};
 use crate::posterior::z_score;
 
 /// The widths, in points, of the windows in which a local difference is looked for.
-const WIDTHS: [usize; 2] = [8, 32];
+const WIDTHS: [usize; 3] = [4, 8, 32];
 /// Windows each way whose scatter a window is judged against.
-const SURROUNDINGS: usize = 24;
+const SURROUNDINGS: usize = 40;
 /// The margin on that scatter's sd, since correlation may vary faster than it is measured.
 const MARGIN: f64 = 1.2;
 /// A scan whose shape is this many times farther off than the median scan's, in variance, stands apart.
@@ -46,13 +47,13 @@ pub struct Local {
 }
 
 impl Local {
-    /// A stretch is listed if it would be significant as one of `tests` tests.
-    pub fn search(merge: &Merge, residuals: &Table, grid: &Grid, tests: f64) -> Self {
-        let mut windows: Vec<_> = WIDTHS.iter().flat_map(|&width| scores(residuals, width)).collect();
-        let trials = (windows.len() * residuals.scans()) as f64;
+    /// Stretches are listed if the search is significant as one of `tests` tests. The rest then need no margin.
+    pub fn search(merge: &Merge, residuals: &Residuals, grid: &Grid, tests: f64) -> Self {
+        let mut windows: Vec<_> = WIDTHS.iter().flat_map(|&width| scores(&residuals.scores, width)).collect();
+        let trials = (windows.len() * merge.scales.len()) as f64;
         let chance = |score: f64| (2.0 * trials * Normal::standard().cdf(-score)).min(1.0);
-        let p_value = windows.iter().map(|(_, score)| chance(*score)).fold(1.0, f64::min);
-        windows.retain(|(_, score)| tests * chance(*score) < SIGNIFICANCE);
+        let p_value = windows.iter().map(|(_, score)| chance(score / MARGIN)).fold(1.0, f64::min);
+        windows.retain(|(_, score)| tests * p_value < SIGNIFICANCE && chance(*score) < SIGNIFICANCE);
         windows.sort_by_key(|(points, _)| points.start);
         let mut stretches: Vec<Range<usize>> = Vec::new();
         for (points, _) in windows {
@@ -61,7 +62,7 @@ impl Local {
                 _ => stretches.push(points),
             }
         }
-        Self { p_value, differences: stretches.into_iter().filter_map(|at| describe(merge, grid, at)).collect() }
+        Self { p_value, differences: stretches.into_iter().filter_map(|at| describe(merge, &residuals.noise, grid, at)).collect() }
     }
 }
 
@@ -82,13 +83,13 @@ fn scores(residuals: &Table, width: usize) -> Vec<(Range<usize>, f64)> {
     let typical = |powers: &[f64]| median(powers.iter().copied().filter(|&power| power > 0.0));
     let overall = typical(&power).max(1.0);
     sums.each_point(|index| {
-        let sd = MARGIN * typical(&power[around(index, SURROUNDINGS, count)]).max(overall).sqrt();
+        let sd = typical(&power[around(index, SURROUNDINGS, count)]).max(overall).sqrt();
         (window(index), sums.at(index).iter().fold(0.0, |most, sum| sum.abs().max(most)) / sd)
     })
 }
 
-fn describe(merge: &Merge, grid: &Grid, points: Range<usize>) -> Option<Difference> {
-    let excess = |point: usize| merge.scatter.seen[point] / merge.noise[point];
+fn describe(merge: &Merge, noise: &[f64], grid: &Grid, points: Range<usize>) -> Option<Difference> {
+    let excess = |point: usize| merge.scatter.seen[point] / noise[point];
     let informative = points.clone().filter(|&point| merge.scatter.freedom[point] > 0.0);
     let peak = informative.max_by(|&a, &b| excess(a).total_cmp(&excess(b)))?;
     let level = merge.level[peak];
@@ -139,14 +140,13 @@ pub struct ShapeDifference {
 }
 
 impl ShapeDifference {
-    /// `noise_share` is how much of the merge's noise is noise indeed, and no smooth difference.
-    pub fn new(merge: &Merge, noise_share: f64) -> Self {
+    pub fn new(merge: &Merge, noise: &[f64]) -> Self {
         let over = |term: &dyn Fn(usize) -> f64| mean(merge.scatter.informative().map(term)).max(0.0);
-        let excess = |point: usize| merge.scatter.seen[point] - noise_share * merge.noise[point];
+        let excess = |point: usize| merge.scatter.seen[point] - noise[point];
         let weight = |point: usize| merge.information[point] / (merge.scatter.freedom[point] + 1.0);
         Self {
             size: (over(&|point| excess(point) / weight(point)) / over(&|point| merge.level[point].powi(2))).sqrt(),
-            over_noise: over(&|point| excess(point) / (noise_share * merge.noise[point])).sqrt(),
+            over_noise: over(&|point| excess(point) / noise[point]).sqrt(),
         }
     }
 }

@@ -38,6 +38,10 @@ impl Chances {
         let (level, shape) = analyse_variance(&scores);
         Self { level, shape, drift: drift(&scores, seed) }
     }
+
+    pub fn least(self) -> f64 {
+        self.level.min(self.shape).min(self.drift)
+    }
 }
 
 /// Scores of the scans as they were sent, centred at each point.

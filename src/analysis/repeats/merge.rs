@@ -12,8 +12,6 @@ use crate::progress::Progress;
 const ROUNDS: usize = 2;
 /// Scales that the signal fixes less well than this would add more error than they remove.
 const WORST_SCALE_SD: f64 = 0.2;
-/// A deviation counts for no more than this many sd in any statistic, so that no one cell decides a test.
-const CLIP: f64 = 5.0;
 
 pub struct Merge<'a> {
     pub stack: &'a Stack,
@@ -86,18 +84,6 @@ impl<'a> Merge<'a> {
     pub fn score(&self, scan: usize, point: usize, deviation: f64, variance: f64) -> f64 {
         let step = if self.stack.holds_counts() { 1.0 / self.stack.weights.at(point)[scan] } else { self.quantum };
         deviation / (variance + step * deviation.abs() / 3.0).sqrt()
-    }
-
-    /// What the model leaves of each kept value, in sd and clipped.
-    pub fn residuals(&self) -> Table {
-        Table::build(self.scales.len(), self.level.len(), |point, residuals| {
-            for (scan, value) in self.kept.present(point).filter(|_| self.scatter.freedom[point] > 0.0) {
-                let scale = self.scales[scan];
-                let share = 1.0 / self.weight(scan, point) - scale * scale / self.information[point];
-                let score = self.score(scan, point, value - scale * self.level[point], self.noise[point] * share);
-                residuals[scan] = score.clamp(-CLIP, CLIP);
-            }
-        })
     }
 
     /// The level's sd. Where the scans really differ, it is that of their scatter.

@@ -8,6 +8,7 @@ mod merge;
 mod period;
 mod ranks;
 mod reply;
+mod residuals;
 mod scatter;
 mod spikes;
 mod stack;

@@ -66,7 +66,7 @@ fn shapes(verdict: &Verdict) -> Option<String> {
     Some(match shape.over_noise {
         ..0.1 => "Their shapes differ, but over the whole scan by under a tenth of one scan's noise.".to_owned(),
         _ => format!(
-            "Their shapes differ by {size}% of the signal (rms), which is {over_noise} times one scan's noise; the \
+            "Their shapes differ by {size}% of the signal (rms), or {over_noise} times one scan's noise; the \
              merged scan is their average."
         ),
     })

@@ -99,7 +99,11 @@ impl Table {
     /// The correlation of neighbouring points, for cells whose mean is 0.
     pub fn lag1(&self) -> f64 {
         let products = self.cells.iter().zip(self.cells.iter().skip(self.scans)).map(|(a, b)| a * b);
-        mean(products) / mean(self.cells.iter().map(|cell| cell * cell))
+        mean(products) / self.mean_square()
+    }
+
+    pub fn mean_square(&self) -> f64 {
+        mean(self.cells.iter().map(|cell| cell * cell))
     }
 }
 
