@@ -45,23 +45,23 @@ pub struct Hypocrisy {
 
 /// A position, as the knot before it and the share of the way to the next.
 #[derive(Clone, Copy)]
-struct Place {
+pub struct Place {
     knot: usize,
     share: f64,
 }
 
 impl Place {
-    fn find(knots: &[f64], x: f64) -> Self {
+    pub fn find(knots: &[f64], x: f64) -> Self {
         let knot = knots.partition_point(|&knot| knot <= x).clamp(1, knots.len() - 1) - 1;
         Self { knot, share: (x - knots[knot]) / (knots[knot + 1] - knots[knot]) }
     }
 
-    fn read(self, values: &[f64]) -> f64 {
+    pub fn read(self, values: &[f64]) -> f64 {
         values[self.knot] + self.share * (values[self.knot + 1] - values[self.knot])
     }
 
     /// The adjoint of `read`.
-    fn add(self, values: &mut [f64], amount: f64) {
+    pub fn add(self, values: &mut [f64], amount: f64) {
         values[self.knot] += (1.0 - self.share) * amount;
         values[self.knot + 1] += self.share * amount;
     }

@@ -3,8 +3,9 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::prior::Fitted;
 use crate::analysis::Residuals;
-use crate::fit::Fit;
+use crate::fit::gibbs::Mixing;
 use crate::noise::{Model, Observed};
 use crate::posterior::Solver;
 use crate::scan::Scan;
@@ -23,11 +24,17 @@ pub struct Diagnostics {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub msr: Option<f64>,
     pub solver: Solver,
+    /// For the `gibbs` prior, H at the reply's length scale and tolerance; `null` if a tolerance of 0 makes it infinite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hypocrisy: Option<f64>,
+    #[serde(flatten)]
+    pub mixing: Option<Mixing>,
 }
 
 impl Diagnostics {
     /// `signal` is the fit at the scan's own rows.
-    pub fn new(fit: &dyn Fit, scan: &Scan, observed: &Observed, signal: &[f64], residuals: &Residuals) -> Self {
+    pub fn new(fitted: &Fitted, scan: &Scan, observed: &Observed, signal: &[f64], residuals: &Residuals) -> Self {
+        let (fit, gibbs) = (&fitted.fit, fitted.gibbs.as_ref());
         let (mut rows, mut squares, mut products, mut last) = (0.0, 0.0, 0.0, 0.0);
         for &residual in residuals.residuals.iter().filter(|residual| residual.is_finite()) {
             (rows, squares, products, last) =
@@ -41,7 +48,9 @@ impl Diagnostics {
             residual_lag1: if squares > 0.0 { products / squares } else { 0.0 },
             log_evidence: fit.log_evidence(),
             msr: counts.then(|| root_residual_squares(scan, signal, residuals) / rows),
-            solver: Solver::Sparse,
+            solver: gibbs.map_or(Solver::Sparse, |gibbs| gibbs.solver),
+            hypocrisy: gibbs.map(|gibbs| gibbs.hypocrisy),
+            mixing: gibbs.and_then(|gibbs| gibbs.mixing),
         }
     }
 }
@@ -49,8 +58,7 @@ impl Diagnostics {
 fn root_residual_squares(scan: &Scan, signal: &[f64], residuals: &Residuals) -> f64 {
     let used = (0..signal.len()).filter(|&row| residuals.residuals[row].is_finite());
     let square = |row: usize| {
-        let [exposure, gain] =
-            [&scan.exposure, &scan.gain].map(|column| column.as_ref().map_or(1.0, |column| column[row]));
+        let (exposure, gain) = (scan.exposure_of(row), scan.gain_of(row));
         ((scan.y[row] / gain + 0.375).sqrt() - (signal[row] * exposure / gain + 0.125).sqrt()).powi(2)
     };
     used.map(square).sum()

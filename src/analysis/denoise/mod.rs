@@ -143,7 +143,7 @@ impl Job for Denoise {
             &rows.to_rows(fit.signal(rows.points())?.mean())
         };
         let residuals = Residuals::new(&scan, signal, observed.row_sd(&scan, signal));
-        let diagnostics = Diagnostics::new(fit, &scan, &observed, signal, &residuals);
+        let diagnostics = Diagnostics::new(&fitted, &scan, &observed, signal, &residuals);
 
         let Observed { series, noise, excluded, mut warnings, .. } = observed;
         warnings.extend(fitted.warnings);

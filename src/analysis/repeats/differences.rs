@@ -62,7 +62,10 @@ impl Local {
                 _ => stretches.push(points),
             }
         }
-        Self { p_value, differences: stretches.into_iter().filter_map(|at| describe(merge, &residuals.noise, grid, at)).collect() }
+        Self {
+            p_value,
+            differences: stretches.into_iter().filter_map(|at| describe(merge, &residuals.noise, grid, at)).collect(),
+        }
     }
 }
 

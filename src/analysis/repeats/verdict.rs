@@ -42,14 +42,16 @@ impl Verdict {
 
         // A bright scan's ranks depend on the signal's height, so shape is judged again with the scales taken out.
         let scaled = significant(least).then(|| Chances::new(scores, seed));
-        let shapes_differ = scaled.is_some_and(|scaled| significant(scaled.least().min(local.p_value)) || lasting(scores));
+        let shapes_differ =
+            scaled.is_some_and(|scaled| significant(scaled.least().min(local.p_value)) || lasting(scores));
         let standing = Standing::new(merge, scores);
         let is_outlier = |&scan: &usize| standing.odd_scale[scan] || shapes_differ && standing.odd_shape[scan];
 
         let (expected, finite) = (merge.expected(), |value: f64| value.is_finite().then_some(value));
         let variance_ratio = expected.as_ref().and_then(|expected| finite(merge.scatter.ratio(expected)));
         let (noise_ratio, lag1) = if shapes_differ {
-            let over = |expected: Vec<f64>| mean(merge.scatter.informative().map(|at| residuals.noise[at] / expected[at]));
+            let over =
+                |expected: Vec<f64>| mean(merge.scatter.informative().map(|at| residuals.noise[at] / expected[at]));
             (expected.map(over), 1.0 - scores.semivariance(1) / scores.semivariance(NOISE_LAG))
         } else {
             (variance_ratio, scores.lag1())
