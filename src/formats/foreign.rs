@@ -39,7 +39,7 @@ const TEXT: &[(&str, &str)] = &[
 pub fn refuse_binary(bytes: &[u8]) -> Result<()> {
     if archive::recognises(bytes) {
         archive::open(bytes)?;
-        return Err(unsupported("a zip archive other than brml or xlsx", "send the scan in it, as npy or as text"));
+        return Err(unsupported("a zip archive other than brml or xlsx", EXPORT));
     }
     let known = BINARY.iter().find(|(signature, ..)| bytes.starts_with(signature));
     known.map_or(Ok(()), |(_, what, way_out)| Err(unsupported(what, way_out)))

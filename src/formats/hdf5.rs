@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::archive;
 use super::syntax::quoted;
-use super::table::damaged;
+use super::table::{damaged, unsupported};
 use crate::error::{Code, Error, Result};
 use crate::limits::{BODY_BYTES, check_points};
 
@@ -20,6 +20,8 @@ const MAX_DEPTH: usize = 12;
 /// Hard links can form cycles, so the walk must be bounded.
 const MAX_LINKS: usize = 200_000;
 const MAX_TEXT_BYTES: usize = 1 << 16;
+/// Filters with lower ids are part of HDF5 itself.
+const FIRST_PLUGIN: u16 = 256;
 
 pub fn recognises(bytes: &[u8]) -> bool {
     // The signature follows any user block, whose size is a power of two.
@@ -176,7 +178,12 @@ impl Dataset {
         let dataset = &self.dataset;
         dataset.read_numeric_as::<f64>().or_else(|error| {
             let integers = dataset.read_numeric_as().map(wide).or_else(|_| dataset.read_numeric_as().map(unsigned));
-            integers.map_err(|_| damaged(error))
+            integers.map_err(|_| match dataset.filters() {
+                Ok(filters) if filters.iter().any(|filter| filter.id >= FIRST_PLUGIN) => {
+                    unsupported("HDF5 compressed with a plugin", "repack it with `h5repack -f GZIP=4`")
+                }
+                _ => damaged(error),
+            })
         })
     }
 

@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 
 /// How much of a file's own text a message repeats.
 const QUOTED_CHARS: usize = 60;
+pub const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"];
 
 /// The lines of a text, whether they end in LF, CRLF or CR.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
@@ -93,9 +94,9 @@ fn fortran_number(word: &str) -> Option<f64> {
 
 /// Whether a word is one of the ways in which programs and spreadsheets write a missing value.
 pub fn is_missing(word: &str) -> bool {
-    const WORDS: [&str; 12] = ["", "-", "--", "?", "na", "n/a", "null", "none", "#n/a", "#div/0!", "#value!", "#num!"];
+    const WORDS: [&str; 8] = ["", "-", "--", "?", "na", "n/a", "null", "none"];
     let unsigned = word.trim_start_matches('-');
-    WORDS.iter().any(|missing| word.eq_ignore_ascii_case(missing))
+    WORDS.iter().chain(&SPREADSHEET_ERRORS).any(|missing| word.eq_ignore_ascii_case(missing))
         || ["1.#", "nan(", "***"].iter().any(|start| unsigned.starts_with(start))
 }
 

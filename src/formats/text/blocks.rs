@@ -13,6 +13,12 @@ const SETTINGS_ROWS: usize = 20;
 /// So many rows in order show which way x runs. Fewer would split tables whose rows are shuffled.
 const TREND_ROWS: usize = 6;
 
+pub enum Piece<'a> {
+    Block(Block<'a>),
+    /// Text with too many rows of another width to be a mere header or footer.
+    OtherTable(&'a str),
+}
+
 pub struct Block<'a> {
     /// The text between the previous rows and these.
     pub header: &'a str,
@@ -42,6 +48,8 @@ struct Gap<'a> {
     bytes: Range<usize>,
     comments: usize,
     words: usize,
+    /// How many lines are partly rows, and the first of them.
+    partial_rows: usize,
     damaged: Option<&'a str>,
     /// The x and text of its first line and of its last, if they are damaged rows.
     opening: Option<(f64, &'a str)>,
@@ -58,41 +66,37 @@ struct Rows<'a> {
     count: usize,
 }
 
-pub fn find<'a>(text: &'a str, layout: &Layout) -> Result<Vec<Block<'a>>> {
+pub fn find<'a>(text: &'a str, layout: &Layout) -> Result<Vec<Piece<'a>>> {
     let key = layout.numeric.iter().position(|&numeric| numeric).unwrap_or(0);
     let mut rows = Rows { text, layout, splitter: Splitter::new(layout.separator), key, values: Vec::new(), count: 0 };
     let gaps = rows.read()?;
     if rows.count == 0 {
         return Err(no_table(text));
     }
-    let mut bounds = vec![&gaps[0]];
-    for gap in &gaps[1..] {
-        if gap.row == rows.count || rows.ends_block(bounds[bounds.len() - 1].row, gap)? {
-            bounds.push(gap);
-            check_scans(bounds.len())?;
-        }
-    }
-    let longest = bounds.windows(2).map(|pair| pair[1].row - pair[0].row).max().unwrap_or(0);
-    let mut spans = Vec::new();
-    for pair in bounds.windows(2) {
-        let (above, below, length) = (pair[0], pair[1], pair[1].row - pair[0].row);
+    let borders = rows.borders(&gaps)?;
+    let longest = borders.windows(2).map(|pair| pair[1].row - pair[0].row).max().unwrap_or(0);
+    let is_minor = |length: usize| length <= SETTINGS_ROWS && 10 * length < longest;
+    let other_table = |gap: &Gap| {
+        let is_major = gap.partial_rows > SETTINGS_ROWS && 4 * gap.partial_rows > longest;
+        is_major.then(|| Piece::OtherTable(&text[gap.bytes.clone()]))
+    };
+    // From the end, so that each block can be split off the values.
+    let mut pieces = Vec::new();
+    for pair in borders.windows(2).rev() {
+        let (above, below) = (pair[0], pair[1]);
+        pieces.extend(other_table(below));
         let border = if below.row == rows.count { above } else { below };
-        let is_settings =
-            length <= SETTINGS_ROWS && 10 * length < longest && (border.words > 0 || border.damaged.is_some());
-        if !is_settings {
+        if !is_minor(below.row - above.row) || (border.words == 0 && border.damaged.is_none()) {
             rows.check_ends(above, below)?;
-            spans.push((above.bytes.clone(), above.row..below.row));
+            pieces.push(Piece::Block(Block {
+                header: &text[above.bytes.clone()],
+                values: rows.take(above.row..below.row),
+            }));
         }
     }
-    let (width, mut values) = (layout.numeric.len(), rows.values);
-    let mut blocks = Vec::new();
-    for (header, span) in spans.into_iter().rev() {
-        values.truncate(span.end * width);
-        let values = if span.start == 0 { std::mem::take(&mut values) } else { values.split_off(span.start * width) };
-        blocks.push(Block { header: &text[header], values });
-    }
-    blocks.reverse();
-    Ok(blocks)
+    pieces.extend(other_table(borders[0]));
+    pieces.reverse();
+    Ok(pieces)
 }
 
 /// Whether a move in x carries on a scan that has this step, with at most a row or two missing.
@@ -120,7 +124,9 @@ impl<'a> Rows<'a> {
             self.count += 1;
             check_size(self.count, width)?;
         }
-        gaps.push(open.unwrap_or(Gap { row: self.count, ..Gap::default() }));
+        let end = self.text.len();
+        let last = open.unwrap_or(Gap { row: self.count, bytes: end..end, ..Gap::default() });
+        gaps.push(Gap { bytes: last.bytes.start..end, ..last });
         Ok(gaps)
     }
 
@@ -158,9 +164,18 @@ impl<'a> Rows<'a> {
             _ if filled + faults == 0 => Line::Blank,
             (true, 0) => Line::Void,
             (true, _) => Line::Row,
-            (false, 1..) if x.is_some() || cells == numeric.len() => Line::Damaged { x, cells },
+            (false, 1..) if x.is_some() => Line::Damaged { x, cells },
+            (false, 1..) if cells == numeric.len() => Line::Damaged { x: self.garbled_x(line), cells },
             (false, _) => Line::Words,
         }
+    }
+
+    /// The number among other marks in a line's x, as in `about 10`. Brackets and dashes make it negative.
+    fn garbled_x(&mut self, line: &str) -> Option<f64> {
+        let cell = self.splitter.cells(line).into_iter().nth(self.key)?;
+        let size =
+            self.layout.mark.parse(cell.trim_matches(|c: char| !c.is_ascii_digit())).filter(|x| x.is_finite())?;
+        Some(if cell.contains(['(', '-']) { -size } else { size })
     }
 
     /// NaN past either end, and in a table that has no positions.
@@ -172,6 +187,25 @@ impl<'a> Rows<'a> {
     /// The move in x from the row before to this one.
     fn step_to(&self, row: usize) -> f64 {
         self.x(Some(row)) - self.x(row.checked_sub(1))
+    }
+
+    /// The values of these rows. Later rows are dropped.
+    fn take(&mut self, rows: Range<usize>) -> Vec<f64> {
+        let width = self.layout.numeric.len();
+        self.values.truncate(rows.end * width);
+        if rows.start == 0 { std::mem::take(&mut self.values) } else { self.values.split_off(rows.start * width) }
+    }
+
+    /// The gaps that blocks lie between.
+    fn borders<'g>(&self, gaps: &'g [Gap<'a>]) -> Result<Vec<&'g Gap<'a>>> {
+        let mut borders = vec![&gaps[0]];
+        for gap in &gaps[1..] {
+            if gap.row == self.count || self.ends_block(borders[borders.len() - 1].row, gap)? {
+                borders.push(gap);
+                check_scans(borders.len())?;
+            }
+        }
+        Ok(borders)
     }
 
     /// Whether a gap parts the block that starts at row `start` from another, rather than interrupting it.
@@ -219,6 +253,7 @@ impl<'a> Gap<'a> {
                 // A number alone above a table is its length or its name.
                 self.closing = row.filter(|_| cells > 1);
                 self.damaged.get_or_insert(text);
+                self.partial_rows += usize::from(x.is_some() && cells > 1);
             }
         }
     }

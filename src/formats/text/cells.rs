@@ -47,6 +47,8 @@ impl Mark {
                 _ if is_thousands(c) => return None,
                 ',' => b'.',
                 '−' => b'-',
+                // Full-width forms, as typed in Chinese and Japanese.
+                '＋'..='９' => (u32::from(c) - 0xfee0) as u8,
                 _ => u8::try_from(c).ok()?,
             };
             length += 1;

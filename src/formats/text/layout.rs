@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::cells::{BLANKS, Mark, Splitter};
 use crate::error::{Code, Error, Result};
-use crate::formats::syntax::{first_line, lines, offset, quoted};
+use crate::formats::syntax::{SPREADSHEET_ERRORS, first_line, lines, offset, quoted};
 use crate::formats::table::check_size;
 
 /// More lines see rarer forms of number, and slow small files down.
@@ -66,7 +66,8 @@ pub fn no_table(text: &str) -> Error {
 
 pub fn is_comment(line: &str) -> bool {
     let line = line.trim_ascii_start();
-    line.starts_with(['#', '!', '%']) || line.starts_with("//")
+    let is_marked = line.starts_with(['#', '!', '%']) || line.starts_with("//");
+    is_marked && !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error))
 }
 
 /// Lines that pass the test, from all over the text.

@@ -10,8 +10,11 @@ use std::rc::Rc;
 use super::labels::{counts_rows, only, settle};
 use super::table::{Column, Contents, Table};
 use crate::error::{Code, Error, Result};
-use blocks::Block;
+use blocks::{Block, Piece};
 use layout::{Layout, SEPARATORS};
+
+/// How many widths of table are looked for in one file. Each costs a pass over it.
+const MAX_WIDTHS: usize = 3;
 
 pub fn read(text: &str) -> Result<Contents<'_>> {
     read_as(text, Layout::of(text, &SEPARATORS)?)
@@ -28,12 +31,30 @@ pub fn read_sheet(text: &str) -> Option<Result<Table>> {
 }
 
 fn read_as(text: &str, layout: Layout) -> Result<Contents<'_>> {
-    let (mut contents, layout) = (Contents::default(), Rc::new(layout));
-    for block in blocks::find(text, &layout)? {
-        let layout = layout.clone();
-        contents.add("", move || table(block, &layout))?;
-    }
+    let mut contents = Contents::default();
+    add_tables(&mut contents, text, layout, MAX_WIDTHS)?;
     Ok(contents)
+}
+
+fn add_tables<'a>(contents: &mut Contents<'a>, text: &'a str, layout: Layout, widths: usize) -> Result<()> {
+    let layout = Rc::new(layout);
+    for piece in blocks::find(text, &layout)? {
+        match piece {
+            Piece::Block(block) => {
+                let layout = layout.clone();
+                contents.add("", move || table(block, &layout))?;
+            }
+            Piece::OtherTable(other) => {
+                let add = |layout| add_tables(contents, other, layout, widths - 1);
+                // It is listed even if it cannot be read, so that its neighbour is not taken for the only scan.
+                if widths == 1 || Layout::of(other, &SEPARATORS).and_then(add).is_err() {
+                    let detail = "the rows of this table are uneven; save it as a file of its own";
+                    contents.add("", move || Err(Error::malformed(detail)))?;
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 fn table(block: Block, layout: &Layout) -> Result<Table> {
@@ -43,6 +64,12 @@ fn table(block: Block, layout: &Layout) -> Result<Table> {
     drop(block.values);
     header::label(&mut columns, block.header, layout.separator)?;
     let columns = without_margins(columns, layout);
+    if matches!(&columns[..], [column] if width > 1 && column.moves() && column.is_monotonic()) {
+        return Err(Error::invalid(
+            "y_column",
+            "the rows have positions, and the column beside them is empty; export it again",
+        ));
+    }
     if layout.separator == b',' && could_be_split_decimals(&columns) {
         return Err(Error::new(
             Code::Ambiguous,

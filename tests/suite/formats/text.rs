@@ -26,6 +26,7 @@ fn every_dialect_gives_the_same_scan() {
         rows("{x};{y}\n").replace('.', ","),
         rows("{x} {y}\n").replace('.', ","),
         rows("{x}D0 +{y}.E+00\n"),
+        rows("{x},{y}\n").replace("10.5", "１０．５"),
         rows("{x} {y} # fine\n"),
         rows("{x},{y},\"good, 2\"\n"),
         rows("{x}\t{y}\n").replace("1200", "1,200").replace("3400", "3,400"),
@@ -113,6 +114,7 @@ fn missing_values_keep_their_rows() {
     for word in ["", "NaN", "inf", "n/a", "#DIV/0!", "-1.#IND", "*****"] {
         let scan = read(rows("{x},{y}\n").replace("560", word), "");
         assert_close(&scan.y, &[1200.0, 3400.0, f64::NAN, 70.0, 890.0]);
+        assert_eq!(*read(rows("{x},{y}\n").replacen("10", word, 1), "").y, Y);
     }
 }
 
@@ -129,6 +131,9 @@ fn a_damaged_row_is_named_wherever_it_is() {
         assert_refused(text.replace(y, &format!("about {y}")), "", Code::Malformed, line);
         assert_refused(text.replace(y, &format!("{y},7")), "", Code::Malformed, line);
     }
+    assert_refused(rows("{x},{y}\n").replacen("10,", "about 10,", 1), "", Code::Malformed, "line 1,");
+    assert_refused("(2),5\n(1),6\n0,7\n1,8\n2,9\n", "", Code::Malformed, "line 2,");
+    assert_refused(rows("{x},\n"), "", Code::InvalidValue, "empty");
     assert_refused(rows("{x} {y} 3\n") + "1", "", Code::Malformed, "line 6,");
     assert_refused(sample("scan.chi").replace("  5\n", "  9\n"), "", Code::Malformed, "declares 9 points");
 }
@@ -140,6 +145,9 @@ fn several_scans_in_one_text_are_not_merged() {
         assert_refused(&text, "", Code::Ambiguous, "2 scans");
         assert_eq!(read(&text, "scan=last").y.len(), 40);
     }
+    let two_widths = format!("{}Fitted\nr p error\n{}", run(1, 40), run(1, 30).replace('\n', " 3\n"));
+    assert_refused(&two_widths, "", Code::Ambiguous, "2 scans");
+    assert_eq!(["scan=1", "scan=2"].map(|query| read(&two_widths, query).y.len()), [40, 30]);
     assert_eq!(read(run(1, 30) + &run(1, 30), "").y.len(), 60, "sweeps with nothing between them are one scan");
 }
 
