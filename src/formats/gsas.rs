@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::labels::only;
-use super::syntax::{self, after_first_line, bad_line, first_line, lines, number, offset, push_numbers, sections};
+use super::syntax::{
+    self, after_first_line, bad_line, first_line, lines, number, offset, push_numbers, quoted, sections,
+};
 use super::table::{Column, Contents, Table, check_complete, check_size, damaged, unsupported};
 use crate::error::{Error, Result};
 
@@ -27,7 +29,8 @@ impl<'a> Bank<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         let mut words = line.trim_start_matches(['#', ' ']).strip_prefix("BANK")?.split_whitespace().skip(1);
         let points = words.next()?.parse().ok()?;
-        let binning = words.nth(1).filter(|binning| BINNINGS.contains(binning))?;
+        words.next()?.parse::<usize>().ok()?;
+        let binning = words.next()?;
         let coefficients = words.clone().map_while(number).take(4).collect();
         let records = words.find(|word| ["ESD", "FXY", "FXYE", "ALT"].contains(word)).unwrap_or("STD");
         Some(Self { points, binning, coefficients, records })
@@ -57,6 +60,9 @@ pub fn read(text: &str) -> Result<Contents<'_>> {
 
 fn table(file: &str, bank: &Bank, body: &str, maps: &HashMap<&str, &str>) -> Result<Table> {
     check_size(bank.points, 3)?;
+    if !BINNINGS.contains(&bank.binning) {
+        return Err(not_read(&format!("the binning {}", quoted(bank.binning))));
+    }
     // The next bank's monitor line may follow the records.
     let records = syntax::uncommented(body).take_while(|line| !line.trim_start().starts_with(char::is_alphabetic));
     let intensity = |values| Column::new("intensity", "", values);
@@ -76,9 +82,9 @@ fn table(file: &str, bank: &Bank, body: &str, maps: &HashMap<&str, &str>) -> Res
             Ok(columns.take(1).fold(table, |table, sigma| table.with_sigma(esd(sigma))))
         }
         layout => {
-            let mut pairs = pairs(file, records, layout == "STD")?;
+            let pairs = pairs(file, records, bank.points, layout == "STD")?;
             check_complete(pairs.len() / 2, bank.points)?;
-            pairs.truncate(2 * bank.points);
+
             let [first, second] = [0, 1].map(|i| pairs.iter().skip(i).step_by(2).copied().collect::<Vec<f64>>());
             let x = axis(bank, positions(file, bank, maps)?);
             Ok(match layout {
@@ -92,29 +98,39 @@ fn table(file: &str, bank: &Bank, body: &str, maps: &HashMap<&str, &str>) -> Res
 }
 
 /// Two numbers a point: the counters and their mean (I2,F6.0), or else the intensity and its esd (2F8).
-fn pairs<'a>(file: &str, records: impl Iterator<Item = &'a str>, has_counters: bool) -> Result<Vec<f64>> {
+fn pairs<'a>(
+    file: &str,
+    records: impl Iterator<Item = &'a str>,
+    points: usize,
+    has_counters: bool,
+) -> Result<Vec<f64>> {
     let mut values = Vec::new();
     for line in records.map(|line| line.trim_end_matches([' ', '\t', '\0', '\x1a'])) {
-        let field = |text: &str| match text.trim() {
-            "" => Some(0.0),
-            text => number(text),
-        };
-        let before = values.len();
-        let split = if has_counters { 2 } else { 0 };
-        let is_fixed = line.is_ascii()
-            && line.len() % FIELD == 0
-            && (0..line.len()).step_by(FIELD).all(|at| {
-                let parts = [&line[at..at + split], &line[at + split..at + FIELD]];
-                parts[usize::from(!has_counters)..]
-                    .iter()
-                    .all(|part| field(part).map(|value| values.push(value)).is_some())
-            });
-        if !is_fixed {
-            values.truncate(before);
-            push_free(file, line, has_counters, &mut values)?;
+        if values.len() >= 2 * points {
+            break;
+        }
+        match fixed_fields(line, has_counters) {
+            Some(fields) => values.extend(fields),
+            None => push_free(file, line, has_counters, &mut values)?,
         }
     }
+    // The last record is padded.
+    values.truncate(2 * points);
     Ok(values)
+}
+
+/// A record's fields, if it keeps to their widths. A blank one is 0.
+fn fixed_fields(line: &str, has_counters: bool) -> Option<Vec<f64>> {
+    let parse = |text: &str| if text.trim().is_empty() { Some(0.0) } else { number(text.trim()) };
+    let mut values = Vec::new();
+    for at in (0..line.len()).step_by(FIELD) {
+        let (counters, value) = line.get(at..at + FIELD)?.split_at_checked(if has_counters { 2 } else { 0 })?;
+        if has_counters {
+            values.push(parse(counters)?);
+        }
+        values.push(parse(value)?);
+    }
+    Some(values)
 }
 
 /// Reads a record that a converter wrote without regard to the fields' widths.

@@ -123,10 +123,12 @@ impl Selection {
     }
 }
 
+/// A test of an item and its index.
+type Test<'a, T> = &'a dyn Fn(usize, &T) -> bool;
+
 /// The items that pass the first of the tests that any passes.
-fn best_matches<T>(items: &[T], tests: &[&dyn Fn(usize, &T) -> bool]) -> Vec<usize> {
-    let matches =
-        |test: &&dyn Fn(usize, &T) -> bool| (0..items.len()).filter(|&i| test(i, &items[i])).collect::<Vec<_>>();
+fn best_matches<T>(items: &[T], tests: &[Test<T>]) -> Vec<usize> {
+    let matches = |test: &Test<T>| (0..items.len()).filter(|&i| test(i, &items[i])).collect::<Vec<_>>();
     tests.iter().map(matches).find(|found| !found.is_empty()).unwrap_or_default()
 }
 

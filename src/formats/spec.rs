@@ -8,10 +8,10 @@ use super::table::{Column, Contents, Table, check_complete, check_size, damaged,
 use crate::error::Result;
 
 pub fn recognises(text: &str) -> bool {
-    let opens_as_spec =
-        ["#F", "#E", "#D", "#C", "#S"].contains(&first_line(text).split_whitespace().next().unwrap_or_default());
+    let opening = first_line(text).split_whitespace().next().unwrap_or_default();
+    let has_spec_header = || ["#F", "#E", "#D", "#C", "#S"].contains(&opening) || has_line(text, "#N ");
     // Pair distribution functions borrow the #S and #L lines, below a header of their own.
-    opens_as_spec && has_line(text, "#S ") && !text.contains("# start data")
+    has_line(text, "#S ") && has_spec_header() && !text.contains("# start data")
 }
 
 pub fn read(text: &str) -> Result<Contents<'_>> {

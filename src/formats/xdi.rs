@@ -10,7 +10,10 @@ pub fn recognises(text: &str) -> bool {
 }
 
 pub fn read(text: &str) -> Result<Contents<'_>> {
-    let mut columns = syntax::columns(text, syntax::uncommented(text))?;
+    // Drafts of the standard left the line of labels uncommented.
+    let mut rows = syntax::uncommented(text).filter(|line| !line.trim().is_empty()).peekable();
+    rows.next_if(|line| line.split_whitespace().all(|word| syntax::number(word).is_none()));
+    let mut columns = syntax::columns(text, rows)?;
     let header =
         || lines(text).filter(|line| !line.trim().is_empty()).map_while(|line| line.trim_start().strip_prefix('#'));
     // The line of labels above the data is optional, and the fields overrule it.

@@ -34,6 +34,7 @@ fn xdi_reads_the_absorption_and_never_i0() {
     let scan = read_sample(sample("scan.xdi"), "");
     assert_eq!([&scan.meta["title"], &scan.meta["x_label"]], ["foil", "energy (eV)"]);
     assert_eq!(scan.sigma, None);
+    read_sample(sample("scan.xdi").replace("# energy", "energy"), "");
     assert_refused(sample("scan.xdi").replace("i0", "mufluor"), "", Code::Ambiguous, "mufluor");
     assert_refused(sample("scan.xdi").replace("mutrans", "itrans"), "", Code::Ambiguous, "y_column");
 }
@@ -50,6 +51,7 @@ fn spec_scans_go_by_their_own_numbers() {
     let file = sample("scan.spec");
     assert_eq!(*read(&file, "scan=1.1").y, [5.0, 6.0]);
     assert_eq!(read_sample(&file, "scan=1.2&x_column=Two Theta&y_column=det").sigma, None);
+    read_sample(format!("Saved by hand\n{file}"), "scan=1.2");
     assert_refused(&file, "scan=1", Code::Ambiguous, "1.2 `ascan  tth");
     assert_refused(&file, "scan=2", Code::InvalidValue, "no points");
     assert_refused(&file, "scan=4", Code::InvalidValue, "no scan `4`");
@@ -77,6 +79,7 @@ fn gsas_records_and_binnings() {
     assert_close(&read(&file, "scan=5").x, &[100.0, 101.0, 102.0, 104.0]);
     assert_close(&read(&file, "scan=6").x, &[1000.0, 1010.0]);
     assert_refused(&file, "scan=7", Code::UnsupportedFormat, "RALF");
+    assert_refused(file.replace("5 CONS", "5 NEW"), "scan=3", Code::UnsupportedFormat, "`NEW`");
     read_sample("title\nBANK 1 5 1 CONST 1000 50 0 0 STD\n1200 3400 560 70 890\n", "");
 }
 
