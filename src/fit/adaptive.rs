@@ -4,7 +4,7 @@ use super::frame::{Frame, Moments};
 use super::mixture::Mixture;
 use super::splines::{LEAST_ROWS, Splines};
 use super::wiggles::{Independent, Part, Wiggles};
-use super::{Fit, few};
+use super::{Fit, few, holes};
 use crate::error::Result;
 use crate::linalg::sequence::interpolate;
 use crate::linalg::simd::{exp, zip_map};
@@ -55,6 +55,10 @@ impl Adaptive {
             (Some(splines), None) => splines.moments(&self.frame, u, reading),
             (None, _) => few::moments(&self.frame, u, reading),
         };
+        if let Some(splines) = self.splines.as_ref().filter(|_| u != self.frame.u) {
+            let per_length = i32::from(reading == Reading::Slope);
+            holes::widen(&self.frame, &splines.at_rows.mean, u, per_length, &mut moments.variance);
+        }
         if let Some(doubt) = &self.frame.doubt {
             let doubt = match reading {
                 Reading::Value => interpolate(&self.frame.u, doubt, u),

@@ -4,6 +4,7 @@ pub mod adaptive;
 mod few;
 pub mod frame;
 pub mod gibbs;
+mod holes;
 pub mod kernel;
 pub mod lines;
 mod mixture;

@@ -58,9 +58,27 @@ pub fn window_sums(values: &[f64], reach: f64) -> Vec<f64> {
     sums
 }
 
-/// The least and the greatest value.
+/// Running results that are kept apart, so that a reduction need not wait for its last step.
+const STRANDS: usize = 8;
+
+#[inline(always)]
+fn reduce(values: &[f64], start: f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
+    let (chunks, rest) = values.as_chunks::<STRANDS>();
+    let strands =
+        chunks.iter().fold([start; STRANDS], |strands, chunk| std::array::from_fn(|k| combine(strands[k], chunk[k])));
+    strands.iter().chain(rest).fold(start, |result, &value| combine(result, value))
+}
+
+pub fn sum(values: &[f64]) -> f64 {
+    reduce(values, 0.0, |a, b| a + b)
+}
+
+/// The least and the greatest value, leaving out NaN.
 pub fn bounds(values: &[f64]) -> (f64, f64) {
-    values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &value| (low.min(value), high.max(value)))
+    (
+        reduce(values, f64::INFINITY, |a, b| if b < a { b } else { a }),
+        reduce(values, f64::NEG_INFINITY, |a, b| if b > a { b } else { a }),
+    )
 }
 
 #[cfg(test)]

@@ -36,6 +36,10 @@ pub const SHAPE_PRIOR: [(f64, f64); SHARED] = [
     (0.0, 0.1),
 ];
 
+/// The sums of shared parameters that no real line has negative: the Lorentzian share at each end, and the shelf.
+pub const NEVER_NEGATIVE: [(&[usize], &[f64]); 3] =
+    [(&[LORENTZIAN, LORENTZIAN + 1], &[1.0, -1.0]), (&[LORENTZIAN, LORENTZIAN + 1], &[1.0, 1.0]), (&[SHELF], &[1.0])];
+
 /// The most that one side's width may differ from the line's, as a share of it.
 const MOST_LEAN: f64 = 0.7;
 
@@ -69,6 +73,12 @@ impl Shape {
 
     pub fn lorentzian(&self, along: f64) -> f64 {
         self.0[LORENTZIAN] + self.0[LORENTZIAN + 1] * along
+    }
+
+    /// The same shape with no shelf.
+    pub fn without_shelf(mut self) -> Self {
+        self.0[SHELF] = 0.0;
+        self
     }
 
     /// The high side is wider than the line by this share, and the low side narrower.
@@ -130,12 +140,12 @@ impl Profile {
         // At d = ½ tan θ, a Lorentzian's integrand is constant in θ.
         static PLACES: LazyLock<[f64; QUADRATURE]> =
             LazyLock::new(|| std::array::from_fn(|k| (PI * ((k as f64 + 0.5) / QUADRATURE as f64 - 0.5)).tan() / 2.0));
-        let mut bare = Self {
+        let bare = Self {
             line: Line { height: 1.0, centre: 0.0, split: 0.0, reach: 1e9, ..self.line },
             per_width: 1.0,
+            shape: self.shape.without_shelf(),
             ..*self
         };
-        bare.shape.0[SHELF] = 0.0;
         let values = sum_of([bare], &*PLACES);
         let area: f64 = values.iter().zip(*PLACES).map(|(value, d)| value * (1.0 + 4.0 * d * d)).sum();
         let top = Peak { top: QUADRATURE / 2, bases: [0, QUADRATURE - 1], prominence: 1.0 };
@@ -291,8 +301,7 @@ mod tests {
 
     #[test]
     fn tails_restore_what_the_fading_cuts() {
-        let mut shape = SHAPE;
-        shape.0[SHELF] = 0.0;
+        let shape = SHAPE.without_shelf();
         let (near, far) = (Profile::new(LINE, shape), Profile::new(Line { reach: 50.0, ..LINE }, shape));
         let [near, tails, far] = [sum_of([near], &U), sum_of([Tails::new(near, 50.0)], &U), sum_of([far], &U)];
         assert!((0..U.len()).all(|point| (near[point] + tails[point] - far[point]).abs() < 1e-12));

@@ -133,6 +133,12 @@ impl Bins {
         }
     }
 
+    /// How far the nearest bin is.
+    pub fn distance_to(&self, u: f64) -> f64 {
+        let after = self.u.partition_point(|&bin| bin < u).clamp(1, self.u.len() - 1);
+        (u - self.u[after - 1]).abs().min((self.u[after] - u).abs())
+    }
+
     /// One of the bins' columns, at `u`.
     pub fn at(&self, column: &[f64], u: f64) -> f64 {
         interpolate_at(&self.u, column, u)

@@ -17,6 +17,8 @@ const ADD: f64 = 4.5;
 const DROP: f64 = 3.6;
 /// A line this far above the noise stays, however well its neighbours could stand in for it.
 const NEEDED: f64 = 12.0;
+/// In widths: a line this far from any data is dropped. Its tail alone could stand for anything.
+const FARTHEST: f64 = 1.5;
 /// The background's first ℓ, in usual widths. A suppler one eats the lines.
 const FIRST_LENGTH: f64 = 8.0;
 /// How much the background's ln ℓ may change over one ℓ.
@@ -157,7 +159,7 @@ impl Fitter {
     fn fit_background(&mut self, y: &[f64], round: Round) -> Spline<ORDER> {
         let Bins { u, spacing, along, .. } = &self.bins;
         let z = zip_map([y, &sum_of(self.model.profiles(), u)], |[y, lines]| y - lines);
-        let learning = Learning { tolerance: TOLERANCE, steps: round.length_steps };
+        let learning = Learning { steps: round.length_steps, ..Learning::plain(TOLERANCE) };
         let background =
             Spline::fit(Target { u, spacing, z: &z, weight: &self.weight }, &mut self.log_length, learning);
         let least = round.least_length.ln();
@@ -166,15 +168,15 @@ impl Fitter {
         background
     }
 
-    /// Drops each weak line that is the weakest in its neighbourhood, and any that has left the scan.
+    /// Drops each weak line that is the weakest in its neighbourhood, and any that has left the data.
     fn drop_lines(&mut self, solution: &Solution) {
         let (lines, index) = (&self.model.lines, &solution.at.layout.line_index);
         let strength = |k: usize| lines[k].0.height / solution.covariance[(index[k], index[k])].sqrt();
         let stays = |&k: &usize| {
-            let (line, u) = (lines[k].0, &self.bins.u);
+            let line = lines[k].0;
             let near = |other: &usize| (lines[*other].0.centre - line.centre).abs() < 1.5 * line.width();
             let mut neighbours = (0..k).rev().take_while(near).chain((k + 1..lines.len()).take_while(near));
-            let inside = (line.centre - line.centre.clamp(u[0], u[u.len() - 1])).abs() < 3.0 * line.width();
+            let inside = self.bins.distance_to(line.centre) < FARTHEST * line.width();
             let needed = line.height * solution.precision[index[k]].sqrt() > NEEDED;
             inside && (strength(k) > DROP || needed || neighbours.any(|other| strength(other) < strength(k)))
         };

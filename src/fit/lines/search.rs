@@ -84,7 +84,7 @@ fn templates(problem: &Problem, solution: &Solution, widths: &Widths, start: &St
         |[along]| exp(widths.usual(along)),
     );
     let width = zip_map([&width, &bins.row_spacing], |[width, least]| width.max(least));
-    // At most two to a gap, so that a hole in the scan gets none to speak of.
+    // At most two to a gap.
     let advances = zip_map([&bins.u[1..], &bins.u, &width], |[right, left, width]| {
         (A_WIDTH as f64 * (right - left) / width).min(2.0)
     });
@@ -94,9 +94,20 @@ fn templates(problem: &Problem, solution: &Solution, widths: &Widths, start: &St
         Some(*phase)
     }));
     let marks: Vec<f64> = (0..=phase[phase.len() - 1] as usize).map(|mark| mark as f64).collect();
+    let mut bin = 0;
     let distance = solution.at.model.shape.twin_distance();
     let places = interpolate(&phase, &bins.u, &marks).into_iter().zip(interpolate(&phase, &width, &marks));
-    places.map(|(centre, width)| Template { centre, width, split: distance * start.split(centre) }).collect()
+    // In a hole of the scan the data see only a template's tail, and would give it any height.
+    let is_seen = |&(centre, width): &(f64, f64)| {
+        while bin + 1 < bins.u.len() && bins.u[bin] + bins.u[bin + 1] < 2.0 * centre {
+            bin += 1;
+        }
+        (bins.u[bin] - centre).abs() < 0.6 * width
+    };
+    places
+        .filter(is_seen)
+        .map(|(centre, width)| Template { centre, width, split: distance * start.split(centre) })
+        .collect()
 }
 
 /// Tries templates that lie within this tile and the next.

@@ -8,7 +8,7 @@ use super::tiles::{Layout, Patch, SplineRow};
 use crate::fit::splines::round::Spline;
 use crate::linalg::envelope::{Cholesky, Envelope};
 use crate::linalg::vector::padded;
-use crate::prior::line::{Line, SHAPE_PRIOR};
+use crate::prior::line::{Line, NEVER_NEGATIVE, SHAPE_PRIOR};
 use crate::prior::spline;
 
 /// A step that lowers χ² by less than this, or by less than this share for each line, is the last.
@@ -20,6 +20,8 @@ const LONGEST_STEP: (f64, f64) = (0.4, 0.5);
 const WIDEST: f64 = 2.5;
 /// How hard a background below its floor is pulled back, over the pull of the data.
 const FLOOR_WEIGHT: f64 = 30.0;
+/// The sd of a shared parameter below 0, where it makes no sense, over its prior sd.
+const BELOW_ZERO: f64 = 0.02;
 /// With more parameters than this on one tile, the lines are too crowded to mean anything, and too costly.
 const MOST_COLUMNS: usize = 400;
 /// The fewest tiles that are worth a thread.
@@ -136,6 +138,13 @@ impl<'a> Problem<'a> {
         }
         for (k, (value, (mean, sd))) in model.shape.0.iter().zip(SHAPE_PRIOR).enumerate() {
             visit(&[layout.border + k], &[1.0], value - mean, 1.0 / (sd * sd));
+        }
+        for (parameters, factors) in NEVER_NEGATIVE {
+            let sum: f64 = parameters.iter().zip(factors).map(|(&k, factor)| factor * model.shape.0[k]).sum();
+            if sum < 0.0 {
+                let sd = SHAPE_PRIOR[parameters[0]].1 * BELOW_ZERO;
+                visit(&parameters.iter().map(|k| layout.border + k).collect::<Vec<_>>(), factors, sum, 1.0 / (sd * sd));
+            }
         }
     }
 

@@ -31,8 +31,8 @@ pub struct Demands {
 }
 
 /// Beyond these the splines do as well.
-pub const CURVE: Demands = Demands { score: 6.0, least_rows: 1.8, most_share: 0.04 };
-pub const TABLE: Demands = Demands { score: SEED, least_rows: 0.0, most_share: 0.5 };
+pub const CURVE: Demands = Demands { score: 6.0, least_rows: 1.8, most_share: 0.2 };
+pub const TABLE: Demands = Demands { score: 4.0, least_rows: 0.0, most_share: 0.5 };
 
 #[derive(Clone, Copy)]
 pub struct Seed {
@@ -77,7 +77,7 @@ impl Start {
             return Vec::new();
         }
         let could_be_angles =
-            sign > 0.0 && frame.origin > 0.0 && (20.0..175.0).contains(&(frame.origin + frame.step * frame.span()));
+            sign > 0.0 && frame.origin > 0.5 && (20.0..175.0).contains(&(frame.origin + frame.step * frame.span()));
         let tubes = TUBES.map(|spread| Tube { spread, origin: frame.origin, step: frame.step });
         let tubes = tubes.into_iter().filter(|tube| could_be_angles && may_have_twins(tube, &seeds, &frame.u, &curve));
         let starts = [None].into_iter().chain(tubes.map(Some)).map(|tube| Self::new(sign, &seeds, tube));

@@ -2,7 +2,7 @@
 
 use super::round::{Learning, Spline, Target};
 use crate::fit::frame::Frame;
-use crate::linalg::sequence::bounds;
+use crate::linalg::sequence::{bounds, sum};
 use crate::linalg::simd::{exp, ln, zip_map};
 
 /// Rounds on square roots before the Poisson likelihood takes over. Linearising it at raw counts near 0 blows up.
@@ -55,6 +55,10 @@ pub fn roots(frame: &Frame) -> (Vec<f64>, Vec<f64>) {
 impl State {
     pub fn new(log_length: Vec<f64>) -> Self {
         Self { log_length, signal: Vec::new(), rounds: 0 }
+    }
+
+    pub fn mean_log_length(&self) -> f64 {
+        sum(&self.log_length) / self.log_length.len() as f64
     }
 
     /// Runs a round. Gives the spline, and the weights that it was fitted with.

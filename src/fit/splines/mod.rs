@@ -1,6 +1,7 @@
 //! Splines of degree 1 to 4 that find their own length scales, averaged with weights that vary along the scan.
 
 mod likelihood;
+mod resonance;
 pub mod round;
 
 use likelihood::{Link, State};
@@ -19,35 +20,36 @@ use crate::progress::Progress;
 pub const LEAST_ROWS: usize = 6;
 
 /// The first ℓ, in rows. From a longer one, weak narrow peaks are never found.
-const FIRST_LENGTH: f64 = 2.0;
+const FIRST_LENGTH: f64 = 3.0;
 /// The first ℓ where most second differences stand above the noise. Fast fringes vanish otherwise.
 const BUSY_LENGTH: f64 = 1.0 / 3.0;
 /// Rows each way that decide whether a row is busy.
 const BUSY_REACH: usize = 6;
-/// Newton steps in a round.
-const STEPS: usize = 4;
 
 /// How one degree is fitted.
 struct Stage {
-    /// About how much ln ℓ may change over one ℓ.
-    tolerance: f64,
+    learning: Learning,
+    /// The fewest rounds. More follow while ℓ is still growing.
     rounds: usize,
     /// The factor on the ℓ that it starts from.
     shorten: f64,
 }
 
 /// The quadratic comes first. The cubic and the broken line start from its ℓ, and the quartic from the cubic's.
-const QUADRATIC: Stage = Stage { tolerance: 0.45, rounds: 4, shorten: 1.0 };
-const CUBIC: Stage = Stage { tolerance: 0.4, rounds: 1, shorten: 0.7 };
-const QUARTIC: Stage = Stage { tolerance: 0.3, rounds: 1, shorten: 0.8 };
-const LINEAR: Stage = Stage { tolerance: 1.0, rounds: 2, shorten: 1.0 };
+const QUADRATIC: Stage = Stage { learning: Learning::plain(0.45), rounds: 3, shorten: 1.0 };
+const CUBIC: Stage = Stage { learning: Learning::plain(0.4), rounds: 1, shorten: 0.7 };
+const QUARTIC: Stage = Stage { learning: Learning { resonant: true, ..Learning::plain(0.2) }, rounds: 1, shorten: 0.8 };
+/// It is there for steps, so its ℓ may change abruptly, and is long between them.
+const LINEAR: Stage = Stage { learning: Learning { credence: 0.7, ..Learning::plain(2.0) }, rounds: 2, shorten: 1.0 };
+/// A stage goes on while its last round raised the mean ln ℓ by this much, for at most this many more rounds.
+const GROWING: (f64, usize) = (1.2, 4);
 
 /// Rows each way over which fits are compared. Fewer follow the signal's character more closely, and the noise too.
-pub const WINDOW: f64 = 20.0;
+const WINDOW: f64 = 30.0;
 /// What a degree of freedom must gain in deviance. The fits chose their own ℓ, so it is more than Akaike's 2.
 const DOF_COST: f64 = 5.0;
 /// The factor on a score in its weight's exponent. At ½ the weights would be likelihoods, and overconfident.
-const SHARPNESS: f64 = 0.25;
+const SHARPNESS: f64 = 0.2;
 
 /// Rows below which threads cost more than they save.
 const PARALLEL_ROWS: usize = 1000;
@@ -163,14 +165,19 @@ impl Stage {
         state: &mut State,
         progress: &Progress,
     ) -> Result<(Spline<Q>, Vec<f64>)> {
-        let (learning, shift) = (Learning { tolerance: self.tolerance, steps: STEPS }, self.shorten.ln());
+        let shift = self.shorten.ln();
         state.log_length.iter_mut().for_each(|log| *log += shift);
-        for round in 1..self.rounds {
-            state.round::<Q>(frame, link, learning);
-            progress.reach(round as f64 / self.rounds as f64)?;
+        let mut done = 0;
+        loop {
+            let before = state.mean_log_length();
+            let fitted = state.round(frame, link, self.learning);
+            done += 1;
+            progress.reach((done as f64 / self.rounds as f64).min(1.0))?;
+            let growing = state.mean_log_length() - before > GROWING.0 && done < self.rounds + GROWING.1;
+            if done >= self.rounds && !growing {
+                return Ok(fitted);
+            }
         }
-        let last = state.round(frame, link, learning);
-        progress.reach(1.0).map(|()| last)
     }
 }
 

@@ -3,6 +3,7 @@
 //! The top derivative is a constant d on each knot interval, with the prior precision
 //! λ = ℓ^2p × the data's precision there, for degree p. ln ℓ takes a random walk in the distance ∫dx/ℓ.
 
+use super::resonance::Resonance;
 use crate::linalg::band::{Band, Factor};
 use crate::linalg::sequence::interpolate;
 use crate::linalg::simd::{exp, ln, vectorised, zip_map};
@@ -10,6 +11,8 @@ use crate::prior::spline::{Basis, Reading, dot, quadratic_form};
 
 /// In ℓ. At 1.2 the error grows by 1%.
 const KNOT_SPACING: f64 = 0.8;
+/// Newton steps in a round. The knots stay where they are meanwhile, so more do not help.
+const STEPS: usize = 4;
 /// The most that a Newton step changes ln ℓ. Longer steps jump over weak peaks.
 const LARGEST_STEP: f64 = 0.4;
 /// The evidence's curvature in ln ℓ, over p² (e + s). More takes shorter steps.
@@ -33,6 +36,17 @@ pub struct Learning {
     /// About how much ln ℓ may change over one ℓ.
     pub tolerance: f64,
     pub steps: usize,
+    /// The weight of the fit's roughness in the evidence. Below 1, ℓ grows long unless the data insist.
+    pub credence: f64,
+    /// Whether the prior expects oscillations.
+    pub resonant: bool,
+}
+
+impl Learning {
+    /// By maximum evidence, with the plain prior.
+    pub const fn plain(tolerance: f64) -> Self {
+        Self { tolerance, steps: STEPS, credence: 1.0, resonant: false }
+    }
 }
 
 /// The prior on a spline's coefficients, with one entry for each knot interval.
@@ -65,6 +79,7 @@ impl<const Q: usize> Spline<Q> {
         let mut spline = Self { basis, roughness, coefficients: projection.clone(), factor: Factor::default() };
 
         let mut logs: Vec<f64> = marks.windows(2).map(|ends| at_middle(log_length, ends)).collect();
+        let resonance = learning.resonant.then(|| Resonance::new(&spline.basis));
         let (mut work, mut newton) = (Band::default(), Newton::default());
         for step in 0..=learning.steps {
             spline.roughness.stiffness = zip_map(
@@ -74,7 +89,10 @@ impl<const Q: usize> Spline<Q> {
             );
             spline.solve(&gram, &projection, &mut work);
             if step < learning.steps {
-                newton.step(&spline, &mut work, &intervals, learning.tolerance, &mut logs);
+                newton.step(&spline, &mut work, &intervals, learning, &mut logs);
+                if let Some(resonance) = &resonance {
+                    resonance.tune(&mut spline.roughness, &spline.coefficients);
+                }
             }
         }
         *log_length = interpolate(&intervals.middle, &logs, target.u);
@@ -230,7 +248,7 @@ impl Newton {
         spline: &Spline<Q>,
         covariance: &mut Band<Q>,
         intervals: &Intervals,
-        tolerance: f64,
+        Learning { tolerance, credence, .. }: Learning,
         logs: &mut [f64],
     ) {
         let (p, count) = (Spline::<Q>::DEGREE, logs.len());
@@ -239,7 +257,7 @@ impl Newton {
             #[inline(always)]
             |[width, log]| width * exp(-log),
         );
-        let mut springs = zip_map([&reach[1..], &reach], |[a, b]| 2.0 / (tolerance * tolerance * (a + b)));
+        let mut springs = zip_map([&reach[1..], &reach], move |[a, b]| 2.0 / (tolerance * tolerance * (a + b)));
         springs.push(0.0);
         let longest = (intervals.knots[count] / 4.0).ln();
         self.curvature.resize(count, [0.0; 2]);
@@ -250,7 +268,7 @@ impl Newton {
                 spline.factor.invert_into(covariance);
                 let (mut last_spring, mut last_pull) = (0.0, 0.0);
                 for (j, (top, stiffness)) in spline.roughness.top.iter().zip(&spline.roughness.stiffness).enumerate() {
-                    let s = stiffness * dot(top, &spline.coefficients[j..]).powi(2);
+                    let s = credence * stiffness * dot(top, &spline.coefficients[j..]).powi(2);
                     let e = (1.0 - stiffness * quadratic_form(&covariance.block(j), top).abs()).max(1e-9);
                     let pull = springs[j] * (logs[(j + 1).min(count - 1)] - logs[j]);
                     self.change[j] = p * (e - s) + pull - last_pull;
