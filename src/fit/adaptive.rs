@@ -142,7 +142,7 @@ impl Fit for Adaptive {
     }
 
     fn effective_dof(&self) -> f64 {
-        let of_splines = self.splines.as_ref().map_or(self.frame.rows() as f64, |splines| splines.effective_dof);
+        let of_splines = self.splines.as_ref().map_or(self.frame.rows() as f64, |splines| splines.effective_dof());
         self.mixture.as_ref().map_or(of_splines, |mixture| mixture.effective_dof)
     }
 

@@ -4,7 +4,7 @@ use super::frame::{Frame, Moments};
 use super::lines::{self, Laplace};
 use super::splines::Splines;
 use crate::error::Result;
-use crate::linalg::sequence::{interpolate, window_sums};
+use crate::linalg::sequence::{interpolate, sum, window_sums};
 use crate::linalg::simd::{exp, zip_map};
 use crate::prior::spline::Reading;
 use crate::progress::Progress;
@@ -18,7 +18,7 @@ const DOF_COST: f64 = 3.0;
 /// The factor on the local loss in the odds' exponent.
 const SHARPNESS: f64 = 0.12;
 /// The factor there on the whole scan's loss for each of the splines' degrees of freedom, and the most that that counts for.
-const OVERALL: (f64, f64) = (2.0, 4.0);
+const OVERALL: (f64, f64) = (1.5, 4.0);
 /// In counts, the line model is kept above this share of the splines.
 const FLOOR: f64 = 0.1;
 
@@ -55,15 +55,17 @@ impl Mixture {
         let loss = zip_map([&weight, &frame.y, &ours.mean, &theirs.mean, &freedom], |[weight, y, a, b, freedom]| {
             weight * ((y - a).powi(2) - (y - b).powi(2)) + DOF_COST * freedom
         });
-        let overall = (OVERALL.0 * loss.iter().sum::<f64>() / splines.effective_dof).clamp(-OVERALL.1, OVERALL.1);
+        let overall = (OVERALL.0 * sum(&loss) / splines.effective_dof()).clamp(-OVERALL.1, OVERALL.1);
         let share = zip_map(
             [&window_sums(&loss, WINDOW)],
             #[inline(always)]
             |[local]| 1.0 / (1.0 + exp(SHARPNESS * local + overall)),
         );
-        let effective_dof =
-            splines.effective_dof + share.iter().zip(&freedom).map(|(share, freedom)| share * freedom).sum::<f64>();
-        Self { at_rows: blend(&share, &ours, theirs), lines, share, effective_dof: effective_dof.max(1.0) }
+        let leverage =
+            zip_map([&share, &weight, &ours.variance, &splines.leverage], |[share, weight, variance, theirs]| {
+                share * (weight * variance).min(1.0) + (1.0 - share) * theirs
+            });
+        Self { at_rows: blend(&share, &ours, theirs), lines, share, effective_dof: sum(&leverage) }
     }
 
     pub fn share(&self, frame: &Frame, u: &[f64]) -> Vec<f64> {

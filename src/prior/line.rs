@@ -25,15 +25,15 @@ const SHOULDERS: usize = 8;
 /// Each shared parameter's prior mean and sd.
 pub const SHAPE_PRIOR: [(f64, f64); SHARED] = [
     (0.3, 0.3),
-    (0.0, 0.15),
+    (0.0, 0.3),
     (0.0, 0.3),
     (0.0, 0.3),
     (0.0, 0.3),
     (0.5, 0.03),
     (1.0, 0.15),
     (0.0, 0.01),
-    (0.0, 0.1),
-    (0.0, 0.1),
+    (0.0, 0.3),
+    (0.0, 0.3),
 ];
 
 /// The sums of shared parameters that no real line has negative: the Lorentzian share at each end, and the shelf.

@@ -1,1 +1,127 @@
+//! `include: lines`, against patterns of known lines.
 
+use quietbeam::analysis::denoise::{Decomposition, Denoise, DenoiseReply};
+use quietbeam::posterior::Estimate;
+use quietbeam::warning::Caveat;
+use serde_json::json;
+
+use crate::support::job::run;
+use crate::support::signals::{counts, coverage, line, linspace, mean, noisy, rng};
+
+const LORENTZIAN: f64 = 0.45;
+/// The area of a line of height and width 1.
+const AREA: f64 = LORENTZIAN * std::f64::consts::FRAC_PI_2 + (1.0 - LORENTZIAN) * 1.064_467;
+
+fn reply(x: &[f64], y: &[f64]) -> DenoiseReply {
+    run::<Denoise>(json!({"x": x, "y": y, "include": ["lines"]})).unwrap()
+}
+
+fn decompose(x: &[f64], y: &[f64]) -> Decomposition {
+    reply(x, y).decomposition.unwrap()
+}
+
+/// The background with lines on it, each given by position, height and width.
+fn signal(x: &[f64], background: impl Fn(f64) -> f64, lines: &[[f64; 3]]) -> Vec<f64> {
+    let lines = |x: f64| {
+        lines.iter().map(|&[position, height, fwhm]| height * line(x, position, fwhm, LORENTZIAN)).sum::<f64>()
+    };
+    x.iter().map(|&x| background(x) + lines(x)).collect()
+}
+
+fn holds(estimate: Estimate, truth: f64) -> f64 {
+    f64::from((estimate.lower..estimate.upper).contains(&truth))
+}
+
+#[test]
+fn overlapping_lines_and_their_background_are_found_with_honest_errors() {
+    let x = linspace(200.0, 900.0, 2800);
+    let background = |x: f64| 60.0 + 30.0 * (x / 150.0).sin();
+    let positions = [230.0, 281.0, 284.0, 350.0, 433.0, 490.0, 493.5, 600.0, 688.0, 760.0, 764.0, 850.0];
+    let lines: Vec<[f64; 3]> =
+        (0..).zip(positions).map(|(k, at)| [at, 250.0 * f64::from(1 + k * 5 % 7), 2.0 + at / 500.0]).collect();
+    let (mut hits, mut shares) = (Vec::new(), Vec::new());
+    for seed in 0..12 {
+        let found = decompose(&x, &counts(&signal(&x, background, &lines), &mut rng(seed)));
+        assert_eq!(found.lines.len(), lines.len(), "seed {seed}");
+        for (found, &[position, height, fwhm]) in found.lines.iter().zip(&lines) {
+            assert!(found.position.sd < 0.05 * fwhm && found.area.sd < 0.1 * found.area.mean);
+            let truths = [
+                (found.position, position),
+                (found.height, height),
+                (found.fwhm, fwhm),
+                (found.area, AREA * height * fwhm),
+            ];
+            hits.push(truths.map(|(estimate, truth)| holds(estimate, truth)));
+        }
+        shares.push(coverage(&found.background, &signal(&x, background, &[])));
+    }
+    for estimate in 0..4 {
+        assert!(mean(hits.iter().map(|hit| hit[estimate])) > 0.87, "estimate {estimate}");
+    }
+    assert!(mean(shares.clone()) > 0.82, "{shares:?}");
+}
+
+#[test]
+fn a_doublet_of_copper_or_molybdenum_is_one_line() {
+    let x = linspace(10.0, 70.0, 4000);
+    let lines: Vec<[f64; 3]> = (0..9).map(|k| [14.0 + 6.3 * f64::from(k), 900.0 - 70.0 * f64::from(k), 0.11]).collect();
+    for ratio in [1.0, 1.544_43 / 1.540_59, 0.713_59 / 0.709_30] {
+        let twin = |&[position, height, fwhm]: &[f64; 3]| {
+            [2.0 * (ratio * (position / 2.0).to_radians().sin()).asin().to_degrees(), height / 2.0, fwhm]
+        };
+        let both: Vec<[f64; 3]> = lines.iter().copied().chain(lines.iter().map(twin)).collect();
+        let found = decompose(&x, &counts(&signal(&x, |_| 35.0, &both), &mut rng(1)));
+        assert_eq!((found.line_shape.unwrap().twin, found.lines.len()), (ratio > 1.0, lines.len()), "{ratio}");
+        for (found, [position, height, fwhm]) in found.lines.iter().zip(&lines) {
+            assert!((found.position.mean - position).abs() < 0.08 * fwhm, "{ratio}: {found:?}");
+            assert!((found.area.mean / (1.5 * AREA * height * fwhm) - 1.0).abs() < 0.1, "{ratio}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn a_single_line_or_dip_is_enough() {
+    let x = linspace(-1.0, 1.0, 121);
+    for height in [8.0, -8.0] {
+        let found = decompose(&x, &noisy(&signal(&x, |x| x - 3.0, &[[0.13, height, 0.15]]), 0.1, &mut rng(2)));
+        let [line] = &found.lines[..] else { panic!("{:?}", found.lines) };
+        assert!(
+            (line.position.mean - 0.13).abs() < 0.004 && (line.height.mean / height - 1.0).abs() < 0.04,
+            "{line:?}"
+        );
+    }
+}
+
+#[test]
+fn noise_has_no_lines_and_is_all_background() {
+    let x = linspace(0.0, 1.0, 1000);
+    for seed in 0..6 {
+        let reply = reply(&x, &counts(&signal(&x, |x| 80.0 - 50.0 * x, &[]), &mut rng(seed)));
+        let found = reply.decomposition.unwrap();
+        assert!(found.lines.is_empty() && found.line_shape.is_none());
+        assert!(found.background.mean.iter().zip(reply.curve.mean.iter()).all(|(a, b)| (a / b - 1.0).abs() < 1e-9));
+    }
+}
+
+#[test]
+fn counts_never_get_a_negative_background() {
+    let x = linspace(0.0, 100.0, 1500);
+    let truth: Vec<f64> =
+        x.iter().map(|&x| [20.0, 24.0, 55.0, 80.0].iter().map(|&at| 4000.0 * line(x, at, 2.0, 0.0)).sum()).collect();
+    let found = decompose(&x, &counts(&truth, &mut rng(3)));
+    assert_eq!(found.lines.len(), 4);
+    assert!(
+        found.background.lower.iter().all(|&lower| lower >= 0.0)
+            && found.background.mean.iter().all(|&mean| mean < 10.0)
+    );
+}
+
+#[test]
+fn a_scan_that_is_not_made_of_lines_says_so_and_keeps_its_curve() {
+    let x = linspace(0.0, 40.0, 2000);
+    let truth: Vec<f64> = x.iter().map(|&x| 20.0 + if x > 6.0 { 5e4 * ((6.0 - x) / 7.0).exp() } else { 0.0 }).collect();
+    let y = counts(&truth, &mut rng(4));
+    let reply = reply(&x, &y);
+    assert!(reply.record.warnings.iter().any(|warning| warning.code == Caveat::LinesFitPoorly));
+    assert_eq!(reply.curve.mean, run::<Denoise>(json!({"x": x, "y": y})).unwrap().curve.mean);
+}

@@ -10,8 +10,8 @@ use crate::linalg::sequence::interpolate_at;
 use crate::linalg::simd::{exp, zip_map};
 
 /// The longest bin, in usual widths and in the splines' ℓ. Shorter ones cost time and gain nothing.
-const BIN_WIDTHS: f64 = 0.33;
-const BIN_LENGTHS: f64 = 2.0;
+const BIN_WIDTHS: f64 = 0.3;
+const BIN_LENGTHS: f64 = 1.0;
 /// The shortest tile, in usual widths, besides a twin's distance. A candidate line must fit within two.
 const TILE_WIDTHS: f64 = 5.0;
 /// The fewest bins in a tile, below which its overhead outweighs its sparsity.

@@ -15,7 +15,7 @@ const MEAN_HEIGHT: f64 = 2.4;
 /// A candidate counts only if this share of its precision is left with all else free.
 const CLEAR: f64 = 0.25;
 /// The chance of a line at a candidate: at first, at least and at most. It is learned.
-const DENSITY: [f64; 3] = [0.0075, 2.5e-4, 0.075];
+const DENSITY: [f64; 3] = [0.015, 2.5e-4, 0.075];
 /// That prior is worth as much as this many candidates.
 const DENSITY_WEIGHT: f64 = 40.0;
 const PASSES: usize = 6;

@@ -1,5 +1,7 @@
 //! The rounds of a line fit. Each refits the background's length scale, solves, learns the widths, and adds or drops lines.
 
+use std::ops::Range;
+
 use super::bins::Bins;
 use super::faint::Faint;
 use super::model::{Model, ORDER};
@@ -13,14 +15,20 @@ use crate::linalg::vector::sum_of;
 use crate::prior::line::{Line, Profile, Shape, Tails};
 
 /// In sd of its height: what a new line needs, and what an old one needs to stay.
-const ADD: f64 = 4.5;
-const DROP: f64 = 3.6;
+const ADD: f64 = 4.1;
+const DROP: f64 = 3.9;
 /// A line this far above the noise stays, however well its neighbours could stand in for it.
 const NEEDED: f64 = 12.0;
 /// In widths: a line this far from any data is dropped. Its tail alone could stand for anything.
 const FARTHEST: f64 = 1.5;
 /// The background's first ℓ, in usual widths. A suppler one eats the lines.
 const FIRST_LENGTH: f64 = 8.0;
+/// Rounds for which it is held there, while the lines find their places.
+const STIFF_ROUNDS: usize = 2;
+/// The lines are all found when a round would change less than this share of them.
+const FEW_CHANGES: f64 = 0.03;
+/// The fewest rounds that add and drop lines. The background needs them to find its length scale.
+const LEAST_ROUNDS: usize = 3;
 /// How much the background's ln ℓ may change over one ℓ.
 const TOLERANCE: f64 = 0.3;
 /// Tails are solved for out to where a Lorentzian would be this many sd of a width's noise high, and between these
@@ -31,27 +39,15 @@ const HELD_TAIL: (f64, f64, f64) = (0.01, 10.0, 60.0);
 /// What a degree of freedom must gain in χ², when two fits are compared.
 pub const DOF_COST: f64 = 3.0;
 
-/// What one round does.
+/// How a fit runs.
 #[derive(Clone, Copy)]
-pub struct Round {
-    /// Newton steps on the background's ℓ, and the least ℓ afterwards in usual widths.
-    pub length_steps: usize,
-    pub least_length: f64,
-    /// The most steps of the solve.
+pub struct Plan {
+    /// The most rounds that add and drop lines.
+    pub rounds: usize,
+    /// The most steps of a round's solve.
     pub steps: usize,
-    pub then: Then,
-}
-
-/// What follows a round's solve.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Then {
-    /// Learn the widths, then add and drop lines.
-    Revise,
-    /// Learn the widths.
-    Settle,
-    /// Learn the widths, then weigh the faint lines.
-    WeighFaint,
-    Stop,
+    /// The least ℓ that a round of the background starts from, in usual widths.
+    pub least_length: f64,
 }
 
 pub struct Fitter {
@@ -65,6 +61,11 @@ pub struct Fitter {
     widths: Widths,
     /// The background's ln ℓ at each bin.
     log_length: Vec<f64>,
+    plan: Plan,
+    /// Rounds so far.
+    pub done: usize,
+    /// Whether the lines are all found.
+    pub complete: bool,
 }
 
 /// The outcome of a round.
@@ -78,7 +79,7 @@ pub struct Solved {
 }
 
 impl Fitter {
-    pub fn new(start: Start, bins: Bins) -> Self {
+    pub fn new(start: Start, bins: Bins, plan: Plan) -> Self {
         let widths = start.widths;
         let seeded =
             start.seeds.iter().map(|seed| (Line::new(seed.height, seed.centre, seed.width), widths.prior(seed.along)));
@@ -91,6 +92,9 @@ impl Fitter {
             model,
             widths,
             log_length,
+            plan,
+            done: 0,
+            complete: false,
             start,
             bins,
         }
@@ -105,15 +109,15 @@ impl Fitter {
     }
 
     /// None if the model has failed, or has no line left.
-    pub fn round(&mut self, round: Round) -> Option<Solved> {
+    pub fn round(&mut self) -> Option<Solved> {
         self.place_lines();
         let u = &self.bins.u;
         let held =
             zip_map([&self.faint.mean(u), &sum_of(self.tails.iter().copied(), u)], |[faint, tails]| faint + tails);
         let y = zip_map([&self.bins.y, &held], |[y, held]| y - held);
-        let background = self.fit_background(&y, round);
+        let background = self.fit_background(&y);
         let problem = Problem::new(&self.bins, &background, &y, &self.weight);
-        let solution = problem.solve(self.model.clone(), round.steps)?;
+        let solution = problem.solve(self.model.clone(), self.plan.steps)?;
         self.model = solution.at.model.clone();
 
         let fit = zip_map([&solution.at.fit(&self.bins), &held], |[fit, held]| fit + held);
@@ -123,17 +127,11 @@ impl Fitter {
         let loss =
             misfits.iter().sum::<f64>() + DOF_COST * (background.effective_dof() + 3.0 * self.model.lines.len() as f64);
 
-        if round.then != Then::Stop {
+        self.done += 1;
+        if !self.complete {
             learn_widths(&mut self.model, &mut self.widths, &solution);
-        }
-        match round.then {
-            Then::Revise => {
-                let candidates = search(&problem, &solution, &self.widths, &self.start);
-                self.drop_lines(&solution);
-                self.add_lines(&candidates);
-            }
-            Then::WeighFaint => self.faint = Faint::weigh(&search(&problem, &solution, &self.widths, &self.start)),
-            Then::Settle | Then::Stop => {}
+            let candidates = search(&problem, &solution, &self.widths, &self.start);
+            self.revise(&solution, candidates);
         }
         (!self.model.lines.is_empty()).then_some(Solved { solution, background, fit, loss })
     }
@@ -156,20 +154,43 @@ impl Fitter {
     }
 
     /// One round of the spline on what the lines leave of `y`.
-    fn fit_background(&mut self, y: &[f64], round: Round) -> Spline<ORDER> {
+    fn fit_background(&mut self, y: &[f64]) -> Spline<ORDER> {
         let Bins { u, spacing, along, .. } = &self.bins;
         let z = zip_map([y, &sum_of(self.model.profiles(), u)], |[y, lines]| y - lines);
-        let learning = Learning { steps: round.length_steps, ..Learning::plain(TOLERANCE) };
+        let (widths, least) = (self.widths, self.plan.least_length.ln());
+        self.log_length = zip_map([&self.log_length, along], move |[log, along]| log.max(widths.usual(along) + least));
+        let plain = Learning::plain(TOLERANCE);
+        let learning = if self.done < STIFF_ROUNDS { Learning { steps: 0, ..plain } } else { plain };
         let background =
             Spline::fit(Target { u, spacing, z: &z, weight: &self.weight }, &mut self.log_length, learning);
-        let least = round.least_length.ln();
-        self.log_length = zip_map([&self.log_length, along], |[log, along]| log.max(self.widths.usual(along) + least));
         self.model.coefficients.clone_from(&background.coefficients);
         background
     }
 
-    /// Drops each weak line that is the weakest in its neighbourhood, and any that has left the data.
-    fn drop_lines(&mut self, solution: &Solution) {
+    /// Adds and drops lines. Once that changes little, what remains of the candidates becomes the faint lines.
+    fn revise(&mut self, solution: &Solution, mut candidates: Vec<Candidate>) {
+        let (kept, strong) = (self.lines_to_keep(solution), strong(&candidates));
+        let changes = self.model.lines.len() - kept.len() + strong.len();
+        let few = changes as f64 <= FEW_CHANGES * kept.len() as f64;
+        self.complete = few && self.done >= LEAST_ROUNDS || self.done >= self.plan.rounds;
+        self.model.lines = kept;
+        for &k in &strong {
+            let Candidate { template, pull, free, fixed } = candidates[k];
+            // Beside another line the linear estimate overshoots.
+            let line = Line::new(pull / free.max(fixed / 3.0), template.centre, template.width);
+            self.model.lines.push((line, self.widths.prior(self.bins.at(&self.bins.along, template.centre))));
+        }
+        if self.complete {
+            for k in strong {
+                let rivals = rivals(k, candidates.len());
+                candidates[rivals].iter_mut().for_each(|rival| rival.pull = 0.0);
+            }
+            self.faint = Faint::weigh(&candidates);
+        }
+    }
+
+    /// All but each weak line that is the weakest in its neighbourhood, and any that has left the data.
+    fn lines_to_keep(&self, solution: &Solution) -> Vec<(Line, WidthPrior)> {
         let (lines, index) = (&self.model.lines, &solution.at.layout.line_index);
         let strength = |k: usize| lines[k].0.height / solution.covariance[(index[k], index[k])].sqrt();
         let stays = |&k: &usize| {
@@ -180,25 +201,23 @@ impl Fitter {
             let needed = line.height * solution.precision[index[k]].sqrt() > NEEDED;
             inside && (strength(k) > DROP || needed || neighbours.any(|other| strength(other) < strength(k)))
         };
-        self.model.lines = (0..lines.len()).filter(stays).map(|k| lines[k]).collect();
+        (0..lines.len()).filter(stays).map(|k| lines[k]).collect()
     }
+}
 
-    /// Adds each strong candidate that is the best within two widths.
-    fn add_lines(&mut self, candidates: &[Candidate]) {
-        for (k, candidate) in candidates
-            .iter()
-            .enumerate()
-            .filter(|(_, candidate)| candidate.pull > 0.0 && candidate.pull.powi(2) > ADD * ADD * candidate.free)
-        {
-            let rivals = &candidates[k.saturating_sub(2 * A_WIDTH)..candidates.len().min(k + 2 * A_WIDTH + 1)];
-            if rivals.iter().all(|rival| rival.score() <= candidate.score()) {
-                // Beside another line the linear estimate overshoots.
-                let height = candidate.pull / candidate.free.max(candidate.fixed / 3.0);
-                let prior = self.widths.prior(self.bins.at(&self.bins.along, candidate.template.centre));
-                self.model.lines.push((Line::new(height, candidate.template.centre, candidate.template.width), prior));
-            }
-        }
-    }
+/// The candidates within two widths of the k-th, of `count`.
+fn rivals(k: usize, count: usize) -> Range<usize> {
+    k.saturating_sub(2 * A_WIDTH)..count.min(k + 2 * A_WIDTH + 1)
+}
+
+/// The candidates that deserve a line, and beat their rivals.
+fn strong(candidates: &[Candidate]) -> Vec<usize> {
+    let is_strong = |&k: &usize| {
+        let Candidate { pull, free, .. } = candidates[k];
+        pull * pull.abs() > ADD * ADD * free
+            && candidates[rivals(k, candidates.len())].iter().all(|rival| rival.score() <= candidates[k].score())
+    };
+    (0..candidates.len()).filter(is_strong).collect()
 }
 
 fn learn_widths(model: &mut Model, widths: &mut Widths, solution: &Solution) {

@@ -21,6 +21,10 @@ const REACH: f64 = 2.2;
 /// With all else free a candidate keeps at least this share of its precision, which the linearisation cannot be trusted below.
 const LEAST_FREE: f64 = 1e-3;
 
+/// Only a candidate with this many sd, or within this many widths of a line, is worth freeing all else for.
+const HOPEFUL: f64 = 1.5;
+const CORE: f64 = 1.5;
+
 /// A line of height 1 in a cheap shape, which is close enough for one that is barely seen.
 #[derive(Clone, Copy)]
 pub struct Template {
@@ -116,17 +120,54 @@ fn templates(problem: &Problem, solution: &Solution, widths: &Widths, start: &St
 fn try_all(problem: &Problem, solution: &Solution, first: usize, templates: &[Template]) -> Vec<Candidate> {
     let at = &solution.at;
     let tiles = first..at.layout.tiles.len().min(first + 2);
-    let mut columns: Vec<usize> =
-        at.layout.tiles[tiles.clone()].iter().flat_map(|tile| tile.columns.iter().copied()).collect();
-    columns.sort_unstable();
-    columns.dedup();
-    let mut overlaps = Block::zeros(templates.len(), columns.len());
     let mut candidates: Vec<Candidate> =
         templates.iter().map(|&template| Candidate { template, pull: 0.0, free: 0.0, fixed: 1e-100 }).collect();
+    let mut weighted = Vec::new();
+    with_simd!(|simd| for tile in tiles.clone() {
+        for candidate in &mut candidates {
+            let (first, square) = weigh(simd, &candidate.template, &problem.padded[tile], &mut weighted);
+            candidate.fixed += square;
+            candidate.pull += dot(simd, &weighted, &at.residuals[tile][first..]);
+            candidate.free = candidate.fixed;
+        }
+    });
+    let lines = at.layout.tiles[tiles.clone()].iter().flat_map(|tile| &tile.lines).map(|&line| at.model.lines[line].0);
+    let cores: Vec<Range<f64>> =
+        lines.map(|line| line.centre - CORE * line.width()..line.centre + line.split + CORE * line.width()).collect();
+    let mut hopeful: Vec<&mut Candidate> = candidates
+        .iter_mut()
+        .filter(|candidate| {
+            candidate.pull > 0.0
+                && (candidate.pull.powi(2) > HOPEFUL * HOPEFUL * candidate.fixed
+                    || cores.iter().any(|core| core.contains(&candidate.template.centre)))
+        })
+        .collect();
+    if !hopeful.is_empty() {
+        set_free(problem, solution, tiles, &mut hopeful);
+    }
+    candidates
+}
+
+/// Lets all else go free for these candidates.
+fn set_free(problem: &Problem, solution: &Solution, tiles: Range<usize>, candidates: &mut [&mut Candidate]) {
+    let Linearised { layout, patches, .. } = &solution.at;
+    let mut columns: Vec<usize> =
+        layout.tiles[tiles.clone()].iter().flat_map(|tile| tile.columns.iter().copied()).collect();
+    columns.sort_unstable();
+    columns.dedup();
+    let (mut overlaps, mut weighted, mut products) =
+        (Block::zeros(candidates.len(), columns.len()), Vec::new(), Vec::new());
     for tile in tiles {
         let place = |index: &usize| columns.partition_point(|other| other < index);
-        let places: Vec<usize> = at.layout.tiles[tile].columns.iter().map(place).collect();
-        with_simd!(|simd| add_overlaps(simd, problem, at, tile, &places, &mut candidates, &mut overlaps));
+        let places: Vec<usize> = layout.tiles[tile].columns.iter().map(place).collect();
+        with_simd!(|simd| for (row, candidate) in candidates.iter().enumerate() {
+            let (first, _) = weigh(simd, &candidate.template, &problem.padded[tile], &mut weighted);
+            if !weighted.is_empty() {
+                products.clear();
+                patches[tile].jacobian.push_products(simd, places.len(), first, &weighted, &mut products);
+                places.iter().zip(&products).for_each(|(&place, product)| *overlaps.entry(row, place) += product);
+            }
+        });
     }
     let (taken, pulled) =
         (overlaps.quadratic_forms(&columns, &solution.covariance), overlaps.times(&columns, &solution.remaining));
@@ -134,42 +175,23 @@ fn try_all(problem: &Problem, solution: &Solution, first: usize, templates: &[Te
         candidate.pull -= pulled;
         candidate.free = (candidate.fixed - taken).max(LEAST_FREE * candidate.fixed);
     }
-    candidates
 }
 
-/// Adds one tile's share of tᵀWt and tᵀWr to each candidate, and of v to its row of `overlaps`, at `places`.
+/// Puts Wt, where it is not zero in a tile, into `weighted`. Gives the point at which that starts, and tᵀWt.
 #[inline(always)]
-fn add_overlaps<S: Simd>(
+fn weigh<S: Simd>(
     simd: S,
-    problem: &Problem,
-    at: &Linearised,
-    tile: usize,
-    places: &[usize],
-    candidates: &mut [Candidate],
-    overlaps: &mut Block,
-) {
-    let [u, _, weight] = &problem.padded[tile];
-    let (mut weighted, mut products) = (Vec::with_capacity(u.len()), Vec::new());
-    for (row, candidate) in candidates.iter_mut().enumerate() {
-        let points = within(u, candidate.template.support());
-        if points.is_empty() {
-            continue;
-        }
-        let mut square = Vector::splat(simd, 0.0);
-        weighted.clear();
-        weighted.resize(points.len(), 0.0);
-        for first in points.clone().step_by(Vector::<S>::WIDTH) {
-            let (value, weight) =
-                (candidate.template.at(Vector::load(simd, u, first)), Vector::load(simd, weight, first));
-            square += weight * value * value;
-            (weight * value).add_to(&mut weighted, first - points.start);
-        }
-        candidate.fixed += square.sum();
-        candidate.pull += dot(simd, &weighted, &at.residuals[tile][points.start..]);
-        products.clear();
-        at.patches[tile].jacobian.push_products(simd, places.len(), points.start, &weighted, &mut products);
-        for (&place, product) in places.iter().zip(&products) {
-            *overlaps.entry(row, place) += product;
-        }
+    template: &Template,
+    [u, _, weight]: &[Vec<f64>; 3],
+    weighted: &mut Vec<f64>,
+) -> (usize, f64) {
+    let (points, mut square) = (within(u, template.support()), Vector::splat(simd, 0.0));
+    weighted.clear();
+    weighted.resize(points.len(), 0.0);
+    for first in points.clone().step_by(Vector::<S>::WIDTH) {
+        let (value, weight) = (template.at(Vector::load(simd, u, first)), Vector::load(simd, weight, first));
+        square += weight * value * value;
+        (weight * value).add_to(weighted, first - points.start);
     }
+    (points.start, square.sum())
 }

@@ -11,9 +11,14 @@ use crate::linalg::vector::padded;
 use crate::prior::line::{Line, NEVER_NEGATIVE, SHAPE_PRIOR};
 use crate::prior::spline;
 
-/// A step that lowers χ² by less than this, or by less than this share for each line, is the last.
+/// A step is not taken if it would lower χ² by less than this, and this much for each line.
 const SETTLED: (f64, f64) = (0.5, 0.05);
 const FIRST_DAMPING: f64 = 1e-3;
+/// Damping is raised by this factor, after this is added, or else lowered by this one.
+const RAISE: (f64, f64) = (8.0, 0.002);
+const LOWER: f64 = 6.0;
+/// A tile is blamed for a failed step if its χ² rose by this share of the worst rise.
+const BLAME: f64 = 0.25;
 /// The most that one step changes a ln width, and a centre in widths.
 const LONGEST_STEP: (f64, f64) = (0.4, 0.5);
 /// No line gets wider than its prior's mean by more than this, in ln width.
@@ -44,6 +49,8 @@ pub struct Linearised {
     pub patches: Vec<Patch>,
     /// For each tile.
     pub residuals: Vec<Vec<f64>>,
+    /// Each tile's χ².
+    misfits: Vec<f64>,
     /// −2 ln posterior.
     cost: f64,
 }
@@ -71,24 +78,30 @@ impl<'a> Problem<'a> {
     }
 
     /// None if the problem has no solution that can be trusted.
+    ///
+    /// Each line has its own damping, so that trouble in one place does not stall the whole scan.
     pub fn solve(&self, model: Model, steps: usize) -> Option<Solution> {
+        let mut damping = Damping { lines: vec![FIRST_DAMPING; model.lines.len()], shape: FIRST_DAMPING };
         let mut best = self.linearise(model)?;
-        let (mut equations, mut damping) = (self.normal_equations(&best), FIRST_DAMPING);
+        let mut equations = self.normal_equations(&best);
+        let settled = SETTLED.0 + SETTLED.1 * best.model.lines.len() as f64;
         for _ in 0..steps {
-            let trial =
-                step(&best.layout, &equations, damping).and_then(|(_, step)| self.linearise(self.moved(&best, &step)));
-            let Some(trial) = trial.filter(|trial| trial.cost < best.cost) else {
-                damping = 10.0 * damping + 0.02;
-                continue;
-            };
-            let settled = best.cost - trial.cost < SETTLED.0 + SETTLED.1 * best.model.lines.len() as f64;
-            (equations, damping) = (self.normal_equations(&trial), damping / 8.0);
-            best = trial;
-            if settled {
+            let step = damping.step(&best.layout, &equations)?.1;
+            let expected: f64 = step.iter().zip(&equations.1).map(|(step, gradient)| step * gradient).sum();
+            if expected < settled {
                 break;
             }
+            let trial = self.linearise(self.moved(&best, &step))?;
+            if trial.cost < best.cost {
+                equations = self.normal_equations(&trial);
+                best = trial;
+                damping.lower();
+            } else {
+                damping.raise(&best, &trial);
+            }
         }
-        let (factor, remaining) = step(&best.layout, &equations, 1e-9)?;
+        let none = Damping { lines: vec![1e-9; best.model.lines.len()], shape: 1e-9 };
+        let (factor, remaining) = none.step(&best.layout, &equations)?;
         let precision = (0..remaining.len()).map(|index| equations.0[(index, index)]).collect();
         Some(Solution { at: best, covariance: factor.selected_inverse(), factor, precision, remaining })
     }
@@ -109,9 +122,10 @@ impl<'a> Problem<'a> {
         let misfit = |(residual, [_, _, weight]): (&Vec<f64>, &[Vec<f64>; 3])| {
             residual.iter().zip(weight).map(|(residual, weight)| weight * residual * residual).sum::<f64>()
         };
-        let mut cost: f64 = residuals.iter().zip(&self.padded).map(misfit).sum();
+        let misfits: Vec<f64> = residuals.iter().zip(&self.padded).map(misfit).collect();
+        let mut cost: f64 = misfits.iter().sum();
         self.each_prior(&model, &layout, |_, _, offset, precision| cost += precision * offset * offset);
-        cost.is_finite().then_some(Linearised { model, layout, patches, residuals, cost })
+        cost.is_finite().then_some(Linearised { model, layout, patches, residuals, misfits, cost })
     }
 
     /// Visits the prior's terms. Each is precision × offset², where the offset has this gradient in these parameters.
@@ -198,15 +212,40 @@ impl<'a> Problem<'a> {
     }
 }
 
-/// The damped factor and the step that it gives. The background is linear, and needs no damping.
-fn step(layout: &Layout, (matrix, gradient): &(Envelope, Vec<f64>), damping: f64) -> Option<(Cholesky, Vec<f64>)> {
-    let mut matrix = matrix.clone();
-    for index in layout.line_index.iter().flat_map(|&index| index..index + 3).chain(layout.border..layout.size()) {
-        matrix[(index, index)] *= 1.0 + damping;
+/// The share by which a curvature is raised, to shorten the step. The background is linear, and needs none.
+struct Damping {
+    lines: Vec<f64>,
+    shape: f64,
+}
+
+impl Damping {
+    fn step(&self, layout: &Layout, (matrix, gradient): &(Envelope, Vec<f64>)) -> Option<(Cholesky, Vec<f64>)> {
+        let mut matrix = matrix.clone();
+        let lines = layout.line_index.iter().zip(&self.lines).map(|(&index, &damping)| (index..index + 3, damping));
+        for (indices, damping) in lines.chain([(layout.border..layout.size(), self.shape)]) {
+            indices.for_each(|index| matrix[(index, index)] *= 1.0 + damping);
+        }
+        let (factor, mut step) = (matrix.cholesky()?, gradient.clone());
+        factor.solve(&mut step);
+        Some((factor, step))
     }
-    let (factor, mut step) = (matrix.cholesky()?, gradient.clone());
-    factor.solve(&mut step);
-    Some((factor, step))
+
+    fn lower(&mut self) {
+        self.lines.iter_mut().chain([&mut self.shape]).for_each(|damping| *damping /= LOWER);
+    }
+
+    /// After a failed trial: for the shape, and the lines in the tiles that got worst.
+    fn raise(&mut self, before: &Linearised, trial: &Linearised) {
+        let rises = trial.misfits.iter().zip(&before.misfits).map(|(after, before)| after - before);
+        let worst = rises.clone().fold(0.0, f64::max);
+        let blamed = before.layout.tiles.iter().zip(rises).filter(|(_, rise)| *rise > BLAME * worst);
+        let mut lines: Vec<usize> = blamed.flat_map(|(tile, _)| tile.lines.iter().copied()).collect();
+        lines.sort_unstable();
+        lines.dedup();
+        let raised = |damping: f64| (damping + RAISE.1) * RAISE.0;
+        lines.into_iter().for_each(|line| self.lines[line] = raised(self.lines[line]));
+        self.shape = raised(self.shape);
+    }
 }
 
 impl Linearised {

@@ -3,7 +3,7 @@
 use super::bins::Bins;
 use super::laplace::Laplace;
 use super::model::ORDER;
-use super::rounds::{Fitter, Round, Solved, Then};
+use super::rounds::{Fitter, Plan, Solved};
 use super::start::{Start, skew_sign};
 use crate::error::Result;
 use crate::fit::few;
@@ -18,19 +18,8 @@ use crate::prior::spline::Reading;
 use crate::progress::Progress;
 use crate::scan::Series;
 
-const ROUNDS: [Round; 8] = [
-    Round { length_steps: 0, least_length: 1.5, steps: 12, then: Then::Revise },
-    Round { length_steps: 0, least_length: 1.5, steps: 6, then: Then::Revise },
-    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Revise },
-    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Revise },
-    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Revise },
-    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Revise },
-    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::Settle },
-    Round { length_steps: 4, least_length: 1.5, steps: 6, then: Then::WeighFaint },
-];
-/// The round that follows, once the shape's misfit is known.
-const LAST_ROUND: Round = Round { length_steps: 4, least_length: 1.5, steps: 8, then: Then::Stop };
-
+/// The background stays stiff, so that it takes nothing from the lines.
+const PLAN: Plan = Plan { rounds: 8, steps: 10, least_length: 1.5 };
 /// While lines are sought, this share of their height is added to the noise. At high counts no simple shape fits,
 /// and without it the scan gets tiled with lines.
 const SLACK: f64 = 0.02;
@@ -129,18 +118,16 @@ fn fit_lines(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Op
     let fitters = Start::all(frame, &pilot, sign, super::start::TABLE).into_iter().map(|start| {
         let mut bins = Bins::new(frame, splines, &start);
         bins.allow(&first);
-        Fitter::new(start, bins)
+        Fitter::new(start, bins, PLAN)
     });
-    let Some((mut fitter, solved)) = super::run(fitters.collect(), &ROUNDS, f64::INFINITY, progress)? else {
+    let Some((mut fitter, solved)) = super::run(fitters.collect(), f64::INFINITY, progress)? else {
         return Ok(None);
     };
     fitter.bins.allow(&doubt);
     let (misfit, error) = misfit(&fitter.bins, &solved, &square_rise);
     fitter.bins.allow(&leeway(SLACK_FOR_MISFIT * misfit));
     fitter.reweigh(&solved.fit);
-    Ok(fitter
-        .round(LAST_ROUND)
-        .map(|solved| (Laplace::new(fitter, solved), (misfit * misfit - 2.0 * error).max(0.0).sqrt())))
+    Ok(fitter.round().map(|solved| (Laplace::new(fitter, solved), (misfit * misfit - 2.0 * error).max(0.0).sqrt())))
 }
 
 /// The square of each row's height over the lowest point nearby, and of the mean such height.

@@ -32,7 +32,7 @@ pub struct Layout {
 #[derive(Clone, Default)]
 pub struct Tile {
     splines: Range<usize>,
-    lines: Vec<usize>,
+    pub lines: Vec<usize>,
     /// The parameters of the B-splines, the lines, and the shape if there are lines.
     pub columns: Vec<usize>,
 }

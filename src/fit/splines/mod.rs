@@ -11,7 +11,7 @@ use super::frame::{Frame, Moments};
 use super::wiggles::{Response, SplineResponse};
 use crate::error::Result;
 use crate::linalg::band::{Band, Factor};
-use crate::linalg::sequence::{interpolate, window_sums};
+use crate::linalg::sequence::{interpolate, sum, window_sums};
 use crate::linalg::simd::{exp, ln, zip_map};
 use crate::prior::spline::{Basis, Reading};
 use crate::progress::Progress;
@@ -59,7 +59,8 @@ pub struct Splines {
     pub at_rows: Moments,
     /// The cubic's ln ℓ at each row.
     pub log_length: Vec<f64>,
-    pub effective_dof: f64,
+    /// How much each row's fit follows the row itself.
+    pub leverage: Vec<f64>,
     /// The cubic's.
     pub log_evidence: f64,
     link: Link,
@@ -114,13 +115,12 @@ impl Splines {
         let log_evidence = frame.log_likelihood(&third.moments.mean) + occam;
         let verdicts = [first, second, third, fourth];
         let weights = softmin(verdicts.each_ref().map(|verdict| &verdict.score[..]));
-        let effective_dof =
-            weighted_sum(&weights, verdicts.each_ref().map(|verdict| &verdict.leverage[..])).iter().sum();
+        let leverage = weighted_sum(&weights, verdicts.each_ref().map(|verdict| &verdict.leverage[..]));
         let at_rows = average(&weights, verdicts.map(|verdict| verdict.moments));
         Ok(Self {
             at_rows,
             log_length,
-            effective_dof,
+            leverage,
             log_evidence,
             link,
             linear,
@@ -130,6 +130,10 @@ impl Splines {
             cubic_factor,
             weights,
         })
+    }
+
+    pub fn effective_dof(&self) -> f64 {
+        sum(&self.leverage)
     }
 
     /// The average at rising `u` inside the scan.

@@ -1,5 +1,6 @@
 //! Simulated scans whose truth is known. The benchmarks use them too.
 
+use quietbeam::posterior::Curve;
 use quietbeam::random::{self, Stream};
 use rand::RngExt;
 use rand_distr::{Distribution, Poisson};
@@ -48,4 +49,9 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 
 pub fn rms(values: impl IntoIterator<Item = f64>) -> f64 {
     mean(values.into_iter().map(|value| value * value)).sqrt()
+}
+
+/// The share of the truth that lies inside the band.
+pub fn coverage(curve: &Curve, truth: &[f64]) -> f64 {
+    mean(truth.iter().enumerate().map(|(row, truth)| f64::from((curve.lower[row]..=curve.upper[row]).contains(truth))))
 }
