@@ -61,7 +61,8 @@ pub fn serve(settings: Settings) -> Result<()> {
 /// The key that the service made for itself.
 pub fn generated_key(settings: StoreSettings) -> Result<String> {
     let runtime = Builder::new_current_thread().enable_all().build().map_err(system_error)?;
-    let none = "the service has made no key here; it makes one when it first listens beyond loopback with no --api-key";
+    let none = "this store holds no key; give the service's --data or --database. It makes a key only when it listens \
+                beyond loopback with no --api-key";
     runtime.block_on(Store::existing_key(&settings))?.ok_or_else(|| Error::new(Code::NotFound, none))
 }
 

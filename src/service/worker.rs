@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use tokio::sync::Semaphore;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 
 use super::Service;
@@ -21,8 +21,6 @@ use crate::request::Fields;
 
 /// How often the store is asked for other replicas' jobs, told of progress, and asked about cancelling.
 const POLL: Duration = Duration::from_millis(500);
-/// After an outage every lease has run out. This is the time that living workers get to renew theirs.
-const GRACE: Duration = Duration::from_secs(3);
 const CRASHES_TO_FAIL: i64 = 5;
 /// After this many crashes a job runs alone, so that it cannot use up the chances of the jobs beside it.
 const CRASHES_TO_ISOLATE: i64 = 2;
@@ -51,23 +49,11 @@ pub async fn work(service: &Arc<Service>) {
 /// `None` once the service stops.
 async fn next_claim(service: &Service) -> Option<Claim> {
     loop {
-        let pause = async {
-            tokio::select! {
-                () = service.job_added.notified() => {}
-                () = sleep(POLL) => {}
-            }
-        };
-        match service.store.claim().await {
-            Ok(Some(claim)) => return Some(claim),
-            Ok(None) => service.stopping.run_until_cancelled(pause).await?,
-            Err(_) => service.stopping.run_until_cancelled(outlast_outage(service)).await?,
+        if let Ok(Some(claim)) = service.store.claim().await {
+            return Some(claim);
         }
+        service.stopping.run_until_cancelled(timeout(POLL, service.job_added.notified())).await?.ok();
     }
-}
-
-async fn outlast_outage(service: &Service) {
-    persist(|| service.store.queued_jobs()).await.ok();
-    sleep(GRACE).await;
 }
 
 /// Sees a job through, while the claim holds and the service runs. It starts once `turn` has come.
@@ -125,7 +111,10 @@ async fn record(service: &Service, claim: &Claim, outcome: Result<Output>) {
             let (warnings, bytes) = (warning_codes(&output), Bytes::from(output.bytes));
             (Status::Done, persist(|| store.finish(claim, &bytes, &warnings)).await)
         }
-        Err(error) if error.code == Code::Busy => (Status::Queued, persist(|| store.release(claim)).await),
+        Err(error) if error.code == Code::Busy => {
+            sleep(POLL).await;
+            (Status::Queued, persist(|| store.release(claim)).await)
+        }
         Err(error) => {
             let problem = Problem::from(error);
             tracing::info!(job = claim.job.id, detail = problem.detail, "a job failed");

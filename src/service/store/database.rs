@@ -16,7 +16,7 @@ const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
 const SQLITE_FILE: &str = "quietbeam.db";
 const POOL_CONNECTIONS: u32 = 8;
 /// How long a call waits for a connection before it gets 503.
-pub const CONNECT_PATIENCE: Duration = Duration::from_secs(4);
+const CONNECT_PATIENCE: Duration = Duration::from_secs(4);
 
 struct Dialect {
     /// What stands for the words in braces in a migration.
@@ -71,6 +71,10 @@ impl Database {
         let path: String = form_urlencoded::byte_serialize(file.as_os_str().as_encoded_bytes()).collect();
         let options = format!("sqlite:{}", path.replace('+', "%20")).parse().map_err(|cause| unusable(&file, cause))?;
         Ok(Self { options, dialect: &SQLITE, file: Some(file) })
+    }
+
+    pub fn is_absent(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| matches!(file.try_exists(), Ok(false)))
     }
 
     /// Pools for reading and for writing, which connect when they are first used.

@@ -12,8 +12,6 @@ use crate::error::{Problem, Result};
 /// A shorter lease resumes a crashed job sooner, and mistakes a shorter stall for a crash.
 const LEASE_MILLISECONDS: i64 = 10_000;
 
-const CLAIMABLE: &str = "(status = 'queued' OR status = 'running' AND lease < (SELECT now FROM clock))";
-
 pub struct Claim {
     pub job: Job,
     /// How many earlier claims ended with the lease running out.
@@ -32,14 +30,17 @@ impl Claim {
 impl Store {
     /// Claims the oldest job that nobody is running.
     pub async fn claim(&self) -> Result<Option<Claim>> {
+        // Just after an outage, a lease that has run out does not mean a crash.
+        let abandoned = if self.is_up() { "status = 'running' AND lease < (SELECT now FROM clock)" } else { "FALSE" };
         // Each status is looked up apart, so that the index finds its oldest at once. The outer condition is checked
         // again under the row's lock, so of two workers that pick one job, only the first gets it.
         let claim = format!(
             "UPDATE jobs SET
-                 crashes = crashes + CASE status WHEN 'running' THEN 1 ELSE 0 END, claims = claims + 1,
-                 status = 'running', progress = 0, started = (SELECT now FROM clock), lease = (SELECT now FROM clock) + $1
-             WHERE {CLAIMABLE} AND serial = COALESCE(
-                 (SELECT MIN(serial) FROM jobs WHERE status = 'running' AND {CLAIMABLE}),
+                 crashes = crashes + CASE status WHEN 'running' THEN 1 ELSE 0 END,
+                 claims = claims + 1, lease = (SELECT now FROM clock) + $1,
+                 status = 'running', progress = 0, started = (SELECT now FROM clock)
+             WHERE (status = 'queued' OR {abandoned}) AND serial = COALESCE(
+                 (SELECT MIN(serial) FROM jobs WHERE {abandoned}),
                  (SELECT MIN(serial) FROM jobs WHERE status = 'queued'))
              RETURNING *"
         );

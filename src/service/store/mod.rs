@@ -3,13 +3,13 @@
 mod chunks;
 mod database;
 mod datasets;
+mod health;
 mod jobs;
 mod leases;
 mod page;
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use chunks::Content;
 pub use datasets::Dataset;
@@ -19,6 +19,7 @@ pub use page::{Page, Paging};
 use sqlx::AnyPool;
 
 use self::database::Database;
+use self::health::Health;
 use super::StoreSettings;
 use crate::error::{Code, Error, Result};
 
@@ -26,8 +27,6 @@ use crate::error::{Code, Error, Result};
 const PATIENCE: Duration = Duration::from_secs(8);
 /// A write gets a further second for each this many bytes.
 const SLOWEST_WRITE: f64 = 1e6;
-/// How long after a failure the store still counts as down. On a full disk, reads succeed between the writes that fail.
-const CONVALESCENCE: Duration = Duration::from_secs(2);
 
 const READ_KEY: &str = "SELECT value FROM secrets WHERE name = 'api_key'";
 
@@ -38,7 +37,7 @@ pub struct Store {
     readers: AnyPool,
     writers: AnyPool,
     opened: AtomicBool,
-    last_failure: Mutex<Option<Instant>>,
+    health: Health,
 }
 
 impl Store {
@@ -46,14 +45,14 @@ impl Store {
     pub fn new(settings: &StoreSettings) -> Result<Self> {
         let database = Database::locate(settings)?;
         let (readers, writers) = database.pools();
-        Ok(Self { database, readers, writers, opened: AtomicBool::new(false), last_failure: Mutex::new(None) })
+        Ok(Self { database, readers, writers, opened: AtomicBool::new(false), health: Health::default() })
     }
 
     /// False if the store cannot be used now, but may be later.
     pub async fn open(&self) -> Result<bool> {
         match self.database.open().await {
             Ok(()) => self.opened.store(true, Relaxed),
-            Err(error) if error.code == Code::StoreUnavailable => self.note(Some(&error.detail)),
+            Err(error) if error.code == Code::StoreUnavailable => self.health.failed(&error),
             Err(error) => return Err(error),
         }
         Ok(self.opened.load(Relaxed))
@@ -67,7 +66,7 @@ impl Store {
 
     /// Whether recent calls have succeeded.
     pub fn is_up(&self) -> bool {
-        self.opened.load(Relaxed) && self.last_failure.lock().is_ok_and(|failure| failure.is_none())
+        self.opened.load(Relaxed) && self.health.is_up()
     }
 
     /// The generated key. The first replica to ask makes it.
@@ -84,6 +83,9 @@ impl Store {
     /// The generated key, read without creating or upgrading anything.
     pub async fn existing_key(settings: &StoreSettings) -> Result<Option<String>> {
         let database = Database::locate(settings)?;
+        if database.is_absent() {
+            return Ok(None);
+        }
         let read = async { sqlx::query_scalar(READ_KEY).fetch_optional(&mut database.connect().await?).await };
         read.await.map_err(|cause| database.explain(cause))
     }
@@ -124,20 +126,7 @@ impl Store {
         let patience = PATIENCE + Duration::from_secs_f64(bytes as f64 / SLOWEST_WRITE);
         let outcome = tokio::time::timeout(patience, queries).await;
         let outcome = outcome.unwrap_or_else(|late| Err(sqlx::Error::Io(late.into())));
-        self.note(outcome.as_ref().err().map(ToString::to_string).as_deref());
-        outcome.map_err(|_| down())
-    }
-
-    /// Logs only the changes between up and down.
-    fn note(&self, failure: Option<&str>) {
-        let Ok(mut last) = self.last_failure.lock() else { return };
-        if let Some(cause) = failure {
-            if last.replace(Instant::now()).is_none() {
-                tracing::error!(cause, "the store is down");
-            }
-        } else if last.take_if(|last| last.elapsed() > CONVALESCENCE).is_some() {
-            tracing::info!("the store is up again");
-        }
+        outcome.inspect(|_| self.health.succeeded()).inspect_err(|cause| self.health.failed(cause)).map_err(|_| down())
     }
 }
 
