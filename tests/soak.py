@@ -107,14 +107,16 @@ async def soak(load: Load, process: int, seconds: float) -> bool:
 def main(binary: str, seconds: str = "600") -> int:
     with tempfile.TemporaryDirectory() as data:
         log = Path(data) / "log"
-        with log.open("w") as output, subprocess.Popen([binary, "serve", "--data", data, *FLAGS], stderr=output) as service:
-            try:
-                while not (ports := re.findall(r"http://127.0.0.1:(\d+)\n", log.read_text())) and service.poll() is None:
-                    time.sleep(0.1)
-                return 0 if asyncio.run(soak(Load(int(ports[0])), service.pid, float(seconds))) else 1
-            finally:
-                service.terminate()
-                print(log.read_text())
+        with log.open("w") as output:
+            service = subprocess.Popen([binary, "serve", "--data", data, *FLAGS], stderr=output)
+        try:
+            while not (ports := re.findall(r"127.0.0.1:(\d+)\n", log.read_text())) and service.poll() is None:
+                time.sleep(0.1)
+            return 0 if asyncio.run(soak(Load(int(ports[0])), service.pid, float(seconds))) else 1
+        finally:
+            service.terminate()
+            service.wait()
+            print(log.read_text())
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ pub const QUICK: f64 = 0.05;
 const MEDIUM: f64 = 2.0;
 
 /// How far the system's scheduler favours other work, from 0 to 19. At 10, a thread gets a tenth of a contested core.
-const LONG_NICENESS: i32 = 0;
+const LONG_NICENESS: i32 = 5;
 const STORED_NICENESS: i32 = 10;
 
 pub struct Compute {

@@ -117,7 +117,7 @@ impl Service {
         Ok(Self {
             access: Access::from_settings(settings)?.map_or_else(OnceLock::new, OnceLock::from),
             compute: Compute::new(settings.threads(), settings.queue as usize)?,
-            connections: Connections::new(settings.connections as usize, settings.client_timeout),
+            connections: Connections::new(settings.connections.get() as usize, settings.client_timeout),
             requests: Memory::new(body_memory),
             replies: Memory::new(body_memory),
             metrics: Metrics::default(),

@@ -1,7 +1,7 @@
 //! The options of `quietbeam serve`.
 
 use std::net::SocketAddr;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -50,8 +50,8 @@ pub struct Settings {
     pub allow_origin: Vec<HeaderValue>,
 
     /// How many connections may be open; more wait to be accepted
-    #[arg(long, env = "QUIETBEAM_CONNECTIONS", value_name = "N", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
-    pub connections: u32,
+    #[arg(long, env = "QUIETBEAM_CONNECTIONS", value_name = "N", default_value = "4096")]
+    pub connections: NonZeroU32,
 
     /// MiB that requests in hand may hold, and likewise replies; beyond it, large requests get 503
     #[arg(long, env = "QUIETBEAM_BODY_MEMORY", value_name = "MIB", default_value_t = 1024)]
@@ -78,7 +78,8 @@ pub struct Settings {
 #[derive(clap::Args)]
 pub struct Address {
     /// The address and port to listen on. Beyond loopback, a key is always needed
-    #[arg(long, env = "QUIETBEAM_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = address)]
+    #[arg(long, env = "QUIETBEAM_LISTEN", value_name = "ADDRESS", value_parser = address)]
+    #[arg(default_value = "127.0.0.1:8080")]
     pub listen: SocketAddr,
 }
 

@@ -46,7 +46,7 @@ pub fn raise_file_limit() {
     }
 }
 
-/// Makes the kernel drop a connection whose client has vanished or has stopped reading, which frees its work and its reply.
+/// Makes the kernel drop a connection whose client has vanished or has stopped reading. That frees its work.
 pub fn watch_peer(stream: &TcpStream, patience: Duration) -> io::Result<()> {
     let socket = socket2::SockRef::from(stream);
     #[cfg(target_os = "linux")]

@@ -92,7 +92,8 @@ pub async fn get(State(service): State<Arc<Service>>, Id(id): Id) -> Result<Resp
 ///
 /// Jobs that were already accepted still run.
 #[utoipa::path(
-    delete, path = "/v1/datasets/{id}", tag = "datasets", operation_id = "delete_dataset", params(("id" = String, Path)),
+    delete, path = "/v1/datasets/{id}", tag = "datasets", operation_id = "delete_dataset",
+    params(("id" = String, Path)),
     responses((status = 204, description = "It is gone")),
 )]
 pub async fn delete(State(service): State<Arc<Service>>, Id(id): Id) -> Result<StatusCode> {

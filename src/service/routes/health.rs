@@ -56,7 +56,7 @@ pub async fn readiness(State(service): State<Arc<Service>>) -> (StatusCode, Json
 /// Metrics for Prometheus
 #[utoipa::path(
     get, path = "/metrics", tag = "operation", operation_id = "metrics",
-    responses((status = 200, description = "The metrics", body = String, content_type = "application/openmetrics-text")),
+    responses((status = 200, description = "Metrics", body = String, content_type = "application/openmetrics-text")),
 )]
 pub async fn report(State(service): State<Arc<Service>>) -> impl IntoResponse {
     ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], metrics::report(&service).await)

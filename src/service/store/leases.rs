@@ -20,7 +20,7 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// An update that does nothing once the job is cancelled, deleted or claimed by another. Its own values start at $3.
+    /// An update that does nothing once the job is cancelled, deleted or claimed anew. Its own values start at $3.
     fn update(&self, assignments: &str) -> Query<'_> {
         let sql = format!("UPDATE jobs SET {assignments} WHERE serial = $1 AND claims = $2 AND status = 'running'");
         sqlx::query(AssertSqlSafe(sql)).bind(self.job.serial).bind(self.number)
