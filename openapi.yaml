@@ -33,7 +33,7 @@ paths:
       operationId: metrics
       responses:
         '200':
-          description: The metrics
+          description: Metrics
           content:
             application/openmetrics-text:
               schema:
@@ -73,6 +73,7 @@ paths:
           type: string
           enum:
           - json
+          - svg
       - name: Prefer
         in: header
         description: Store the job and answer at once.
@@ -94,6 +95,25 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Batch'
+            example:
+              requests:
+              - y:
+                - 4
+                - 7
+                - 21
+                - 48
+                - 23
+                - 6
+                - 5
+              - y:
+                - 5
+                - 6
+                - 19
+                - 52
+                - 20
+                - 8
+                - 4
+                level: 0.68
           application/octet-stream:
             schema:
               type: string
@@ -120,6 +140,108 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/BatchReply'
+            image/svg+xml:
+              schema:
+                type: string
+        '202':
+          description: The job is on disk
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        5XX:
+          $ref: '#/components/responses/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/compare:
+    post:
+      tags:
+      - analysis
+      summary: 'Compares models of a scan by their evidence: Bayes factors, and the probability of each.'
+      operationId: compare
+      parameters:
+      - name: format
+        in: query
+        description: 'The form of the reply. Default: by `Accept`, or JSON.'
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+      - name: Prefer
+        in: header
+        description: Store the job and answer at once.
+        required: false
+        schema:
+          type: string
+          enum:
+          - respond-async
+      - name: Idempotency-Key
+        in: header
+        description: 'With `Prefer`: a repeat gives the same job.'
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Compare'
+            example:
+              y:
+              - 0.1
+              - 0.9
+              - 1.1
+              - 0.2
+              - -0.8
+              - -1.0
+              - -0.3
+              - 0.7
+              sigma: 0.2
+              models:
+              - name: wave
+                signal:
+                  kind: cosine
+                  amplitude: 1
+                  period:
+                    between:
+                    - 3
+                    - 12
+              - name: noise
+                signal:
+                  kind: diagonal
+                  variance: 1
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: array
+                  items:
+                    type: string
+                    format: binary
+        required: true
+      responses:
+        '200':
+          description: The result
+          headers:
+            Quietbeam-Warnings:
+              schema:
+                type: string
+              description: The warnings' codes, if there are any
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CompareReply'
         '202':
           description: The job is on disk
           content:
@@ -182,6 +304,21 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ScanFields'
+            example:
+              x:
+              - 24.0
+              - 24.5
+              - 25.0
+              - 25.5
+              - 26.0
+              y:
+              - 7
+              - 21
+              - 48
+              - 23
+              - 6
+              meta:
+                title: Anatase (101)
           application/octet-stream:
             schema:
               type: string
@@ -258,6 +395,103 @@ paths:
       security:
       - key: []
       - {}
+  /v1/deblend:
+    post:
+      tags:
+      - analysis
+      summary: 'Deblends a scan: the joint posterior of the components that sum to it, under covariances that you give.'
+      operationId: deblend
+      parameters:
+      - name: format
+        in: query
+        description: 'The form of the reply. Default: by `Accept`, or JSON.'
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+      - name: Prefer
+        in: header
+        description: Store the job and answer at once.
+        required: false
+        schema:
+          type: string
+          enum:
+          - respond-async
+      - name: Idempotency-Key
+        in: header
+        description: 'With `Prefer`: a repeat gives the same job.'
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Deblend'
+            example:
+              y:
+              - 0.1
+              - 1.3
+              - 0.4
+              - 1.9
+              - 1.1
+              - 2.4
+              - 1.4
+              - 3.0
+              sigma: 0.1
+              components:
+              - name: trend
+                signal:
+                  kind: squared_exponential
+                  amplitude: 2
+                  length_scale: 8
+              - name: ripple
+                signal:
+                  kind: cosine
+                  amplitude: 1
+                  period: 2
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: array
+                  items:
+                    type: string
+                    format: binary
+        required: true
+      responses:
+        '200':
+          description: The result
+          headers:
+            Quietbeam-Warnings:
+              schema:
+                type: string
+              description: The warnings' codes, if there are any
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeblendReply'
+        '202':
+          description: The job is on disk
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        5XX:
+          $ref: '#/components/responses/Problem'
+      security:
+      - key: []
+      - {}
   /v1/denoise:
     post:
       tags:
@@ -274,6 +508,7 @@ paths:
           enum:
           - json
           - csv
+          - svg
       - name: Prefer
         in: header
         description: Store the job and answer at once.
@@ -295,6 +530,30 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Denoise'
+            example:
+              y:
+              - 11
+              - 9
+              - 12
+              - 8
+              - 14
+              - 25
+              - 61
+              - 118
+              - 152
+              - 121
+              - 57
+              - 22
+              - 13
+              - 10
+              - null
+              - 12
+              - 9
+              samples: 1
+              include:
+              - residuals
+              measure:
+              - kind: peak
           application/octet-stream:
             schema:
               type: string
@@ -322,6 +581,9 @@ paths:
               schema:
                 $ref: '#/components/schemas/DenoiseReply'
             text/csv:
+              schema:
+                type: string
+            image/svg+xml:
               schema:
                 type: string
         '202':
@@ -352,6 +614,7 @@ paths:
           type: string
           enum:
           - json
+          - csv
       - name: Prefer
         in: header
         description: Store the job and answer at once.
@@ -399,6 +662,9 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Inventory'
+            text/csv:
+              schema:
+                type: string
         '202':
           description: The job is on disk
           content:
@@ -579,6 +845,8 @@ paths:
           type: string
           enum:
           - json
+          - csv
+          - svg
       - name: Prefer
         in: header
         description: Store the job and answer at once.
@@ -600,6 +868,32 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Repeats'
+            example:
+              scans:
+              - - 11
+                - 9
+                - 25
+                - 61
+                - 118
+                - 57
+                - 22
+                - 10
+              - - 8
+                - 12
+                - 21
+                - 66
+                - 109
+                - 63
+                - 27
+                - 9
+              - - 10
+                - 13
+                - 28
+                - 55
+                - 124
+                - 59
+                - 19
+                - 12
           application/octet-stream:
             schema:
               type: string
@@ -626,6 +920,185 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/RepeatsReply'
+            text/csv:
+              schema:
+                type: string
+            image/svg+xml:
+              schema:
+                type: string
+        '202':
+          description: The job is on disk
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        5XX:
+          $ref: '#/components/responses/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/simulate:
+    post:
+      tags:
+      - analysis
+      summary: Simulates random fields of a covariance that you give, and mock data from them.
+      operationId: simulate
+      parameters:
+      - name: format
+        in: query
+        description: 'The form of the reply. Default: by `Accept`, or JSON.'
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+      - name: Prefer
+        in: header
+        description: Store the job and answer at once.
+        required: false
+        schema:
+          type: string
+          enum:
+          - respond-async
+      - name: Idempotency-Key
+        in: header
+        description: 'With `Prefer`: a repeat gives the same job.'
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Simulate'
+            example:
+              size: 16
+              signal:
+                kind: matern
+                nu: 1.5
+                amplitude: 1
+                length_scale: 4
+              seed: 1
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: array
+                  items:
+                    type: string
+                    format: binary
+        required: true
+      responses:
+        '200':
+          description: The result
+          headers:
+            Quietbeam-Warnings:
+              schema:
+                type: string
+              description: The warnings' codes, if there are any
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SimulateReply'
+        '202':
+          description: The job is on disk
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        5XX:
+          $ref: '#/components/responses/Problem'
+      security:
+      - key: []
+      - {}
+  /v1/wiener:
+    post:
+      tags:
+      - analysis
+      summary: 'Wiener-filters a scan: the exact posterior, and constrained realisations, under a covariance that you give.'
+      operationId: wiener
+      parameters:
+      - name: format
+        in: query
+        description: 'The form of the reply. Default: by `Accept`, or JSON.'
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+      - name: Prefer
+        in: header
+        description: Store the job and answer at once.
+        required: false
+        schema:
+          type: string
+          enum:
+          - respond-async
+      - name: Idempotency-Key
+        in: header
+        description: 'With `Prefer`: a repeat gives the same job.'
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          minLength: 1
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Wiener'
+            example:
+              y:
+              - 0.1
+              - 0.9
+              - 1.1
+              - null
+              - -0.8
+              - -1.0
+              - -0.3
+              - 0.7
+              sigma: 0.2
+              signal:
+                kind: matern
+                nu: 2.5
+              samples: 1
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: array
+                  items:
+                    type: string
+                    format: binary
+        required: true
+      responses:
+        '200':
+          description: The result
+          headers:
+            Quietbeam-Warnings:
+              schema:
+                type: string
+              description: The warnings' codes, if there are any
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WienerReply'
         '202':
           description: The job is on disk
           content:
@@ -641,6 +1114,11 @@ paths:
       - {}
 components:
   schemas:
+    AxisName:
+      type: string
+      enum:
+      - x
+      - y
     Band:
       type: object
       required:
@@ -662,6 +1140,12 @@ components:
           items:
             $ref: '#/components/schemas/Denoise'
           description: Denoise requests.
+        log:
+          type: array
+          items:
+            $ref: '#/components/schemas/AxisName'
+          description: The axes of an SVG plot that are logarithmic.
+          default: []
     BatchOutcome:
       oneOf:
       - $ref: '#/components/schemas/DenoiseReply'
@@ -676,6 +1160,36 @@ components:
           items:
             $ref: '#/components/schemas/BatchOutcome'
           description: For each request, in order, its reply or its problem.
+    BlendComponent:
+      type: object
+      required:
+      - name
+      - signal
+      properties:
+        name:
+          type: string
+        signal:
+          $ref: '#/components/schemas/Covariance'
+          description: Its covariance. Parameters that are left out, or given a range, are fitted by maximum evidence.
+        mean:
+          oneOf:
+          - $ref: '#/components/schemas/PerRow'
+            description: 'Its prior mean: a number, or one for each of its points. Default 0.'
+          - type: 'null'
+        size:
+          type:
+          - integer
+          - 'null'
+          description: 'Gives it a grid of its own, 0 ... size − 1. Default: it lives on the scan''s x.'
+          minimum: 0
+        placements:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Placement'
+          description: 'With `size`: where it falls on the scan''s rows. Default: once, from row 0.'
+      additionalProperties: false
     Caveat:
       type: string
       description: The stable name of a kind of warning.
@@ -797,6 +1311,157 @@ components:
           - object
           - 'null'
           description: Any JSON object; it comes back unchanged. `x_label`, `y_label` and `title` in it label plots.
+    Compare:
+      allOf:
+      - $ref: '#/components/schemas/ScanFields'
+      - $ref: '#/components/schemas/CompareOptions'
+      description: 'Compares models of a scan by their evidence: Bayes factors, and the probability of each.'
+    CompareOptions:
+      type: object
+      required:
+      - models
+      properties:
+        models:
+          type: array
+          items:
+            $ref: '#/components/schemas/ComparedModel'
+          description: Each parameter of a model is a number, or a range with a prior, which is integrated over.
+        noise:
+          oneOf:
+          - $ref: '#/components/schemas/Covariance'
+            description: 'The noise of the models that give none. Default: sigma².'
+          - type: 'null'
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: 'The seed of the integration. Default: from a hash of the input.'
+          minimum: 0
+        solver:
+          $ref: '#/components/schemas/Solver'
+    CompareReply:
+      allOf:
+      - $ref: '#/components/schemas/Record'
+      - type: object
+        required:
+        - models
+        properties:
+          models:
+            type: array
+            items:
+              $ref: '#/components/schemas/ModelEvidence'
+            description: In the request's order.
+    ComparedModel:
+      type: object
+      required:
+      - name
+      - signal
+      properties:
+        name:
+          type: string
+        signal:
+          $ref: '#/components/schemas/Covariance'
+        mean:
+          oneOf:
+          - $ref: '#/components/schemas/PerRow'
+            description: 'The signal''s prior mean: a number, or one for each row. Default 0.'
+          - type: 'null'
+        noise:
+          oneOf:
+          - $ref: '#/components/schemas/Covariance'
+            description: The covariance of the noise in y.
+          - type: 'null'
+        probability:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Its prior probability, up to a common factor. Give one for every model, or for none to make them equal.
+      additionalProperties: false
+    Covariance:
+      type: object
+      description: A covariance. Each `kind` has fields of its own. A parameter that is left out is fitted.
+      required:
+      - kind
+      properties:
+        kind:
+          $ref: '#/components/schemas/CovarianceKind'
+        amplitude:
+          oneOf:
+          - $ref: '#/components/schemas/Parameter'
+            description: The sd at each point, in the kinds that are functions of x. `gibbs` also takes a table.
+          - type: 'null'
+        length_scale:
+          oneOf:
+          - $ref: '#/components/schemas/Parameter'
+            description: In x's unit. `gibbs` also takes a table.
+          - type: 'null'
+        nu:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'For `matern`: 0.5, 1.5 or 2.5.'
+        power:
+          oneOf:
+          - $ref: '#/components/schemas/Parameter'
+            description: |-
+              For `powered_exponential` and `cauchy`, an exponent of at most 2. For `spectrum`, an array with a power for
+              each frequency, in the order of an FFT.
+          - type: 'null'
+        decay:
+          oneOf:
+          - $ref: '#/components/schemas/Parameter'
+            description: 'For `cauchy`: the exponent of its tail.'
+          - type: 'null'
+        period:
+          oneOf:
+          - $ref: '#/components/schemas/Parameter'
+            description: For `cosine`, in x's unit.
+          - type: 'null'
+        variance:
+          oneOf:
+          - $ref: '#/components/schemas/Parameter'
+            description: For `diagonal`. It may be an array, with a number for each row.
+          - type: 'null'
+        from:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'For `localized`: where its window opens.'
+        to:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'For `localized`: where its window closes.'
+        edge:
+          oneOf:
+          - $ref: '#/components/schemas/Parameter'
+            description: 'For `localized`: the width of the window''s edges.'
+          - type: 'null'
+        of:
+          oneOf:
+          - $ref: '#/components/schemas/Parts'
+            description: For `localized`, a covariance. For `sum`, a list of them.
+          - type: 'null'
+      additionalProperties: false
+    CovarianceKind:
+      type: string
+      enum:
+      - matrix
+      - diagonal
+      - spectrum
+      - squared_exponential
+      - matern
+      - powered_exponential
+      - cauchy
+      - cosine
+      - gibbs
+      - localized
+      - sum
     Curve:
       type: object
       description: A noise-free signal and its band. The arrays are equally long, and `null` only where `x` is missing.
@@ -847,11 +1512,62 @@ components:
         created:
           type: string
           format: date-time
+    Deblend:
+      allOf:
+      - $ref: '#/components/schemas/ScanFields'
+      - $ref: '#/components/schemas/PosteriorOptions'
+      - $ref: '#/components/schemas/DeblendOptions'
+      description: 'Deblends a scan: the joint posterior of the components that sum to it, under covariances that you give.'
+    DeblendOptions:
+      type: object
+      required:
+      - components
+      properties:
+        components:
+          type: array
+          items:
+            $ref: '#/components/schemas/BlendComponent'
+          description: The signals that sum to the scan.
+        noise:
+          oneOf:
+          - $ref: '#/components/schemas/Covariance'
+            description: 'The covariance of the noise in y. Default: sigma², or with no sigma one fitted variance.'
+          - type: 'null'
+    DeblendReply:
+      allOf:
+      - $ref: '#/components/schemas/Summary'
+      - type: object
+        required:
+        - components
+        - total
+        properties:
+          components:
+            type: array
+            items:
+              $ref: '#/components/schemas/Deblended'
+            description: In the request's order. Draw k of each of them, and of `total`, is one joint draw.
+          total:
+            $ref: '#/components/schemas/Reported'
+            description: Their sum, as the scan sees it.
+    Deblended:
+      allOf:
+      - $ref: '#/components/schemas/Reported'
+      - type: object
+        required:
+        - name
+        - signal
+        properties:
+          name:
+            type: string
+          signal:
+            $ref: '#/components/schemas/Covariance'
+            description: Its covariance, with fitted values filled in and without its arrays.
     Denoise:
       allOf:
       - $ref: '#/components/schemas/ScanFields'
       - $ref: '#/components/schemas/PosteriorOptions'
       - $ref: '#/components/schemas/DenoiseOptions'
+      - $ref: '#/components/schemas/MeasureOptions'
       description: 'Denoises a scan: the curve beneath it, an uncertainty band, and constrained realisations.'
     DenoiseOptions:
       type: object
@@ -867,6 +1583,7 @@ components:
       - oneOf:
         - $ref: '#/components/schemas/Residuals'
         - type: 'null'
+      - $ref: '#/components/schemas/Measured'
       - $ref: '#/components/schemas/Record'
       - type: object
         required:
@@ -878,6 +1595,11 @@ components:
           length_scale:
             $ref: '#/components/schemas/Numbers'
             description: The width over which the fit averages at each `x`, in x's unit.
+          data:
+            oneOf:
+            - $ref: '#/components/schemas/Scan'
+              description: 'With `data` in `include`: the scan as it was read.'
+            - type: 'null'
           noise:
             $ref: '#/components/schemas/NoiseSummary'
           prior:
@@ -885,6 +1607,13 @@ components:
             description: The prior that was used, with fitted values filled in.
           diagnostics:
             $ref: '#/components/schemas/Diagnostics'
+    Density:
+      type: string
+      description: '`jeffreys` goes as 1/θ, and `maximum_entropy` as exp(−λθ) with the λ that gives its `mean`.'
+      enum:
+      - flat
+      - jeffreys
+      - maximum_entropy
     Diagnostics:
       type: object
       required:
@@ -952,6 +1681,58 @@ components:
           type: number
           format: double
           description: Their scatter at `position`, over the noise's sd.
+    Edge:
+      type: object
+      description: A step between two levels. What the scan does not show is `null`.
+      required:
+      - levels
+      properties:
+        position:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: Half way up the step.
+          - type: 'null'
+        inflection:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: Where it is steepest.
+          - type: 'null'
+        height:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: Negative if the signal falls with x.
+          - type: 'null'
+        width:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: From 10% to 90% of the step.
+          - type: 'null'
+        levels:
+          type: array
+          items:
+            $ref: '#/components/schemas/Segment'
+          description: The levels before and after the step, where they were taken.
+    Estimate:
+      type: object
+      description: A number read off a posterior, with its interval at `level`.
+      required:
+      - mean
+      - sd
+      - lower
+      - upper
+      properties:
+        mean:
+          type: number
+          format: double
+        sd:
+          type: number
+          format: double
+        lower:
+          type: number
+          format: double
+        upper:
+          type: number
+          format: double
     Excluded:
       type: object
       description: For each reason that occurs, the rows left out, from 0.
@@ -998,6 +1779,24 @@ components:
       - json
       - csv
       - svg
+    GaussianDiagnostics:
+      type: object
+      required:
+      - log_evidence
+      - prior_chi2
+      - solver
+      properties:
+        log_evidence:
+          type: number
+          format: double
+          description: ln p(y), with any fitted parameters at their best values.
+        prior_chi2:
+          type: number
+          format: double
+          description: The χ² of y about the prior mean, under signal and noise together, per row. It is near 1 if they suit the data.
+        solver:
+          $ref: '#/components/schemas/Solver'
+          description: The one that ran.
     Holdout:
       type: object
       description: The first scans, summed and denoised, beside the rest. The arrays follow `merged.x`.
@@ -1037,6 +1836,7 @@ components:
       - residuals
       - covariance
       - lines
+      - data
     Inspect:
       allOf:
       - $ref: '#/components/schemas/Selection'
@@ -1177,6 +1977,97 @@ components:
           - $ref: '#/components/schemas/Problem'
             description: Why it could not be read as it is.
           - type: 'null'
+    Measure:
+      type: object
+      required:
+      - kind
+      properties:
+        kind:
+          $ref: '#/components/schemas/MeasureKind'
+        from:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'One end of the window. Default: the start of the scan.'
+        to:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Its other end. With both ends given, a `peak` is taken above the straight line through the signal there.
+        dip:
+          type: boolean
+          description: Look for peaks that point downward.
+        precision:
+          type: object
+          description: 'The sd wanted of any of the estimates, such as `{"position": 0.01}`.'
+          additionalProperties:
+            type: number
+            format: double
+          propertyNames:
+            type: string
+      additionalProperties: false
+    MeasureKind:
+      type: string
+      description: The most prominent `peak`, all significant `peaks`, the largest `edge`, or the `integral` over the window.
+      enum:
+      - peak
+      - peaks
+      - edge
+      - integral
+    MeasureOptions:
+      type: object
+      properties:
+        measure:
+          type: array
+          items:
+            $ref: '#/components/schemas/WordOrMeasure'
+          description: 'What to measure on the curve. A bare word, such as `peak`, stands for `{"kind": "peak"}`.'
+          default: []
+        next:
+          type: integer
+          description: |-
+            How many positions to suggest, at which one more point each would best reduce the uncertainty of what is
+            measured, or of the whole curve.
+          default: 0
+          minimum: 0
+    Measured:
+      type: object
+      description: What `measure` and `next` add to a reply.
+      properties:
+        measurements:
+          type: array
+          items:
+            $ref: '#/components/schemas/Measurement'
+          description: In the order of `measure`.
+        next:
+          type: array
+          items:
+            type: number
+            format: double
+          description: Where to measure next, the best position first.
+    Measurement:
+      allOf:
+      - $ref: '#/components/schemas/Outcome'
+      - oneOf:
+        - $ref: '#/components/schemas/Verdict'
+        - type: 'null'
+      - type: object
+        required:
+        - kind
+        - from
+        - to
+        properties:
+          kind:
+            $ref: '#/components/schemas/MeasureKind'
+          from:
+            type: number
+            format: double
+            description: 'The window that was used: the part of the one asked for that the scan covers.'
+          to:
+            type: number
+            format: double
     Merged:
       type: object
       description: The mean of the scans on the median one's scale, unsmoothed and without spikes, in the first scan's rows.
@@ -1191,6 +2082,11 @@ components:
           $ref: '#/components/schemas/Numbers'
         sigma:
           $ref: '#/components/schemas/Numbers'
+    MockNoise:
+      oneOf:
+      - $ref: '#/components/schemas/Covariance'
+      - type: string
+      description: A covariance, or "poisson".
     Model:
       type: string
       description: The kind of noise. `auto` tells counts from Gaussian noise; `anscombe` is Gaussian, with variance ¼, on √(y + ⅜).
@@ -1199,6 +2095,33 @@ components:
       - poisson
       - gaussian
       - anscombe
+    ModelEvidence:
+      type: object
+      required:
+      - name
+      - log_evidence
+      - log_evidence_error
+      - log_bayes_factor
+      - probability
+      properties:
+        name:
+          type: string
+        log_evidence:
+          type: number
+          format: double
+          description: ln p(y | model).
+        log_evidence_error:
+          type: number
+          format: double
+          description: 'The standard error of its integral: 0 if no parameter has a range.'
+        log_bayes_factor:
+          type: number
+          format: double
+          description: Against the model with the highest evidence, so never above 0.
+        probability:
+          type: number
+          format: double
+          description: p(model | y).
     NoiseOptions:
       type: object
       description: What the caller says about the noise. Whatever is left out is worked out from the data.
@@ -1256,6 +2179,49 @@ components:
         - 'null'
         format: double
       description: An array of numbers, in which `null` is a missing one.
+    Outcome:
+      oneOf:
+      - allOf:
+        - $ref: '#/components/schemas/Peak'
+        - type: object
+          required:
+          - found
+          properties:
+            found:
+              type: boolean
+      - allOf:
+        - $ref: '#/components/schemas/Edge'
+        - type: object
+          required:
+          - found
+          properties:
+            found:
+              type: boolean
+      - type: object
+        description: Every significant peak, by position.
+        required:
+        - peaks
+        properties:
+          peaks:
+            type: array
+            items:
+              $ref: '#/components/schemas/Peak'
+      - type: object
+        description: The integral of the signal. `null` if the scan does not reach the window.
+        required:
+        - value
+        properties:
+          value:
+            oneOf:
+            - $ref: '#/components/schemas/Estimate'
+            - type: 'null'
+      - type: object
+        description: No peak or edge stands out from the noise.
+        required:
+        - found
+        properties:
+          found:
+            type: boolean
     Page_Dataset:
       type: object
       description: Part of a list, newest first.
@@ -1355,12 +2321,100 @@ components:
           - 'null'
           format: int64
           description: The `cursor` that gives the next page; `null` on the last.
+    Parameter:
+      oneOf:
+      - type: number
+        format: double
+      - $ref: '#/components/schemas/ParameterRange'
+      - $ref: '#/components/schemas/Numbers'
+      - $ref: '#/components/schemas/ProfileTable'
+      description: A number, or a range within which it is fitted or integrated over. Some parameters also take an array or a table.
+    ParameterRange:
+      type: object
+      description: The range of a parameter, and its prior there.
+      required:
+      - between
+      properties:
+        between:
+          type: array
+          items:
+            type: number
+            format: double
+          description: The lowest and the highest value.
+        prior:
+          $ref: '#/components/schemas/Density'
+        mean:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'For `maximum_entropy`: the prior''s mean.'
+    Peak:
+      type: object
+      description: A peak above its base. What the scan does not show is `null`.
+      required:
+      - overlapped
+      - base
+      properties:
+        position:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: The middle of the chord at half height.
+          - type: 'null'
+        top:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: Where it is highest.
+          - type: 'null'
+        centroid:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: Its centre of mass.
+          - type: 'null'
+        height:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+            description: Negative for a dip, as is the area.
+          - type: 'null'
+        fwhm:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+          - type: 'null'
+        area:
+          oneOf:
+          - $ref: '#/components/schemas/Estimate'
+          - type: 'null'
+        overlapped:
+          type: boolean
+          description: A neighbour rises before this peak has come down, so its base is a valley and it is larger than measured.
+        base:
+          $ref: '#/components/schemas/Segment'
+          description: The line that it is measured from.
+        chord:
+          oneOf:
+          - $ref: '#/components/schemas/Segment'
+            description: The chord at half height.
+          - type: 'null'
     PerRow:
       oneOf:
       - type: number
         format: double
       - $ref: '#/components/schemas/Numbers'
       description: One number for every row, or an array with a number for each.
+    Placement:
+      type: object
+      description: Adds weight × component to the rows from `offset` on.
+      required:
+      - offset
+      properties:
+        offset:
+          type: integer
+          format: int64
+          description: The row, from 0, on which the component's first point falls. What falls outside the scan is not seen.
+        weight:
+          type: number
+          format: double
+      additionalProperties: false
     PosteriorOptions:
       type: object
       properties:
@@ -1436,6 +2490,23 @@ components:
           - string
           - 'null'
           description: The request field at fault.
+    ProfileTable:
+      type: object
+      description: Positive values at rising positions. Their log is linear between the positions, and constant beyond them.
+      required:
+      - x
+      - value
+      properties:
+        x:
+          type: array
+          items:
+            type: number
+            format: double
+        value:
+          type: array
+          items:
+            type: number
+            format: double
     Provenance:
       type: object
       description: What it takes to get the same reply again.
@@ -1533,6 +2604,15 @@ components:
       allOf:
       - $ref: '#/components/schemas/RepeatFields'
       - $ref: '#/components/schemas/RepeatsOptions'
+      - type: object
+        description: What a caller may ask of any plot.
+        properties:
+          log:
+            type: array
+            items:
+              $ref: '#/components/schemas/AxisName'
+            description: The axes of an SVG plot that are logarithmic.
+            default: []
       description: Compares repeated scans, describes their noise, and merges them into one scan with true errors.
     RepeatsExtra:
       type: string
@@ -1648,6 +2728,11 @@ components:
             - $ref: '#/components/schemas/Holdout'
             - type: 'null'
       description: How repeated scans compare, and their merged scan. Scans and rows count from 0.
+    Reported:
+      allOf:
+      - $ref: '#/components/schemas/Curve'
+      - $ref: '#/components/schemas/Extras'
+      description: A curve, and what `include` adds to it.
     Residuals:
       type: object
       description: For each row of the scan; `null` where it was left out.
@@ -1731,6 +2816,23 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Source'
           - type: 'null'
+    Segment:
+      type: object
+      description: A straight line between two points, for drawing.
+      required:
+      - x
+      - y
+      properties:
+        x:
+          type: array
+          items:
+            type: number
+            format: double
+        y:
+          type: array
+          items:
+            type: number
+            format: double
     Selection:
       type: object
       description: Which part of a file to read. What is left out follows the format's conventions.
@@ -1775,6 +2877,81 @@ components:
           type: number
           format: double
           description: Its rms, in units of one scan's noise.
+    Simulate:
+      allOf:
+      - $ref: '#/components/schemas/SimulateOptions'
+      description: Simulates random fields of a covariance that you give, and mock data from them.
+    SimulateOptions:
+      type: object
+      required:
+      - signal
+      properties:
+        x:
+          oneOf:
+          - $ref: '#/components/schemas/Numbers'
+            description: The positions, in any order and spacing.
+          - type: 'null'
+        size:
+          type:
+          - integer
+          - 'null'
+          description: 'In place of `x`: the positions 0 ... size − 1.'
+          minimum: 0
+        signal:
+          $ref: '#/components/schemas/Covariance'
+          description: The covariance of the Gaussian field Φ. Every parameter is a number.
+        mean:
+          oneOf:
+          - $ref: '#/components/schemas/PerRow'
+            description: A number, or one for each position. Default 0.
+          - type: 'null'
+        f_nl:
+          type: number
+          format: double
+          description: The signal is mean + Φ + f_nl Φ². Default 0.
+        samples:
+          type:
+          - integer
+          - 'null'
+          description: How many fields to draw. Default 1.
+          minimum: 0
+        seed:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: 'The seed of the draws. Default: from a hash of the positions, `mean` and `signal`.'
+          minimum: 0
+        noise:
+          oneOf:
+          - $ref: '#/components/schemas/MockNoise'
+            description: 'Adds `data`: each sample with Gaussian noise of this covariance, or with "poisson" as counts.'
+          - type: 'null'
+        meta:
+          type: object
+          description: Any JSON object; comes back unchanged.
+    SimulateReply:
+      allOf:
+      - $ref: '#/components/schemas/Record'
+      - type: object
+        required:
+        - x
+        - samples
+        properties:
+          x:
+            $ref: '#/components/schemas/Numbers'
+          samples:
+            type: array
+            items:
+              $ref: '#/components/schemas/Numbers'
+            description: One array a field.
+          data:
+            type:
+            - array
+            - 'null'
+            items:
+              $ref: '#/components/schemas/Numbers'
+            description: 'With `noise`: mock data, one array for each of `samples`.'
     Solver:
       type: string
       description: 'How a covariance is solved: `dense` takes any, `sparse` is linear in the points, and `auto` picks the cheaper.'
@@ -1815,6 +2992,42 @@ components:
       enum:
       - keep
       - remove
+    Summary:
+      allOf:
+      - oneOf:
+        - $ref: '#/components/schemas/Residuals'
+        - type: 'null'
+      - $ref: '#/components/schemas/Record'
+      - type: object
+        required:
+        - noise
+        - diagnostics
+        properties:
+          data:
+            oneOf:
+            - $ref: '#/components/schemas/Scan'
+              description: 'With `data` in `include`: the scan as it was read.'
+            - type: 'null'
+          noise:
+            $ref: '#/components/schemas/Covariance'
+            description: The noise that was used, with fitted values filled in and without its arrays.
+          diagnostics:
+            $ref: '#/components/schemas/GaussianDiagnostics'
+      description: What `wiener` and `deblend` both say beside their curves.
+    Verdict:
+      type: object
+      description: Whether the `precision` asked for is reached.
+      required:
+      - enough
+      properties:
+        enough:
+          type: boolean
+        exposure_factor:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The total counting, relative to now, that would reach it. `null` if more counting alone may never do so.
     Warning:
       type: object
       required:
@@ -1825,6 +3038,46 @@ components:
           $ref: '#/components/schemas/Caveat'
         message:
           type: string
+    Wiener:
+      allOf:
+      - $ref: '#/components/schemas/ScanFields'
+      - $ref: '#/components/schemas/PosteriorOptions'
+      - $ref: '#/components/schemas/WienerOptions'
+      description: 'Wiener-filters a scan: the exact posterior, and constrained realisations, under a covariance that you give.'
+    WienerOptions:
+      type: object
+      required:
+      - signal
+      properties:
+        signal:
+          $ref: '#/components/schemas/Covariance'
+          description: The signal's covariance. Parameters that are left out, or given a range, are fitted by maximum evidence.
+        mean:
+          oneOf:
+          - $ref: '#/components/schemas/PerRow'
+            description: 'The signal''s prior mean: a number, or one for each row. Default 0.'
+          - type: 'null'
+        noise:
+          oneOf:
+          - $ref: '#/components/schemas/Covariance'
+            description: 'The covariance of the noise in y. Default: sigma², or with no sigma one fitted variance.'
+          - type: 'null'
+    WienerReply:
+      allOf:
+      - $ref: '#/components/schemas/Reported'
+      - $ref: '#/components/schemas/Summary'
+      - type: object
+        required:
+        - signal
+        properties:
+          signal:
+            $ref: '#/components/schemas/Covariance'
+            description: The signal's covariance, with fitted values filled in and without its arrays.
+    WordOrMeasure:
+      oneOf:
+      - $ref: '#/components/schemas/MeasureKind'
+      - $ref: '#/components/schemas/Measure'
+      description: A kind of measurement alone, or with its options.
   responses:
     Problem:
       description: A refusal or a failure. A 503 has `Retry-After`, and the same request may succeed later.
