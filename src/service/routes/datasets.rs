@@ -34,7 +34,7 @@ const ROW_BYTES: usize = 40;
 pub async fn add(State(service): State<Arc<Service>>, upload: Upload) -> Result<Response> {
     let scan = read_scan(&service, upload).await?;
     let (points, title) = (scan.y.len(), title(&scan));
-    let (id, json) = service.compute.run(parsing_cost(points * ROW_BYTES), move |_| Ok(encode(&scan))).await?;
+    let (id, json) = service.compute.run(parsing_cost(points * ROW_BYTES), move |_| encode(&scan)).await?;
     // A dataset that no request could load is better refused now.
     let mut held = service.requests.buffer(json.len())?;
     held.push(&json)?;
@@ -55,10 +55,15 @@ async fn read_scan(service: &Service, upload: Upload) -> Result<Scan> {
 }
 
 /// The scan's id and its JSON.
-fn encode(scan: &Scan) -> (String, Bytes) {
-    let hash = Sha256::new_with_prefix(scan.digest()).chain_update(serde_json::json!(scan.meta).to_string());
+fn encode(scan: &Scan) -> Result<(String, Bytes)> {
+    let meta = serde_json::json!(scan.meta).to_string();
+    // In the scan's JSON it lies one level deeper, and must still be readable.
+    if serde_json::from_str::<serde_json::Value>(&format!("[{meta}]")).is_err() {
+        return Err(Error::invalid("meta", "meta is nested too deeply to be stored; flatten it"));
+    }
+    let hash = Sha256::new_with_prefix(scan.digest()).chain_update(meta);
     let json = serde_json::to_vec(scan).expect("a scan has only string keys");
-    (base16ct::lower::encode_string(&hash.finalize()), json.into())
+    Ok((base16ct::lower::encode_string(&hash.finalize()), json.into()))
 }
 
 fn title(scan: &Scan) -> Option<String> {

@@ -71,6 +71,12 @@ fn lists_come_in_pages_newest_first(server: &Server) {
 }
 
 #[test]
+fn what_could_not_be_read_back_is_not_stored() {
+    let path = format!("/v1/datasets?meta=%7B%22a%22:{}{}%7D", "%5B".repeat(126), "%5D".repeat(126));
+    Server::start().post(&path, &scan(1)).problem(422, "meta");
+}
+
+#[test]
 fn retention_deletes_what_has_ended_and_nothing_else() {
     let server = Server::with(&["--retention", "500ms", "--threads", "1"]);
     let ended = server.submit("/v1/denoise", &scan(1));

@@ -1,5 +1,7 @@
 //! The OpenAPI document, generated from the routes and the table of jobs.
 
+mod unions;
+
 use std::sync::LazyLock;
 
 use serde_json::Value;
@@ -16,6 +18,7 @@ use super::reply::{PROBLEM_TYPE, name_of};
 use super::routes;
 use crate::error::Problem;
 use crate::jobs::{JOBS, Kind, Schemas};
+use crate::prior::covariance::Parts;
 use crate::report::Format;
 
 /// A request for each path, so that "Try it out" works as it stands.
@@ -30,7 +33,8 @@ const EXAMPLES: &str = include_str!("examples.json");
             nested ones with dots: `?samples=5&noise.model=poisson`.\n\n\
             In arrays of numbers, `null` is a missing value. An unknown field is refused.",
     ),
-    components(schemas(Problem)),
+    // utoipa does not collect what lies on a cycle, as `Parts` does.
+    components(schemas(Problem, Parts)),
     tags(
         (name = "analysis", description = "Answered directly, or later with `Prefer: respond-async`"),
         (name = "datasets", description = "Scans that are uploaded once and named by id"),
@@ -53,8 +57,14 @@ fn document() -> utoipa::openapi::OpenApi {
     for kind in JOBS {
         let schemas = (kind.schemas)();
         document.paths.add_path_operation(format!("/v1/{}", kind.name), vec![HttpMethod::Post], job(kind, &schemas));
-        components.schemas.extend(schemas.components);
+        for (name, schema) in schemas.components {
+            // A job's own request has the options of its plot, which it lacks as an item of a batch.
+            if name == schemas.request || !components.schemas.contains_key(&name) {
+                components.schemas.insert(name, schema);
+            }
+        }
     }
+    components.schemas.values_mut().for_each(unions::correct);
     let examples: Value = serde_json::from_str(EXAMPLES).expect("the examples are JSON");
     for (path, item) in document.paths.paths.iter_mut().filter(|(path, _)| is_api(path)) {
         for operation in [&mut item.get, &mut item.post, &mut item.delete].into_iter().flatten() {
