@@ -43,7 +43,7 @@ export async function openPage(test, browser, service, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1200, height: 1000 }, ...options });
   const page = await context.newPage();
   const faults = [];
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(30_000);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => /Content.Security.Policy/.test(message.text()) && faults.push(message.text()));
   page.on("request", (request) => request.url().includes(service.url) || faults.push(request.url()));
