@@ -85,7 +85,7 @@ pub static JOBS: &[Kind] = &[
     Kind::of::<Batch>(Files::Each { suffix: "batch" }),
     Kind::of::<Wiener>(Files::Each { suffix: "filtered" }),
     Kind::of::<Deblend>(Files::Each { suffix: "deblended" }),
-    Kind::of::<Simulate>(Files::Together),
+    Kind::of::<Simulate>(Files::Optional { suffix: "simulated" }),
     Kind::of::<Compare>(Files::Each { suffix: "compared" }),
     Kind::of::<Repeats>(Files::Together),
     Kind::of::<Inspect>(Files::Each { suffix: "inspected" }),

@@ -1,6 +1,6 @@
 //! What the replies that hold a curve share.
 
-use super::figure::{Figure, Panel, PlotOptions, Shape, Stroke, Values, colour, label};
+use super::figure::{Figure, Panel, PlotOptions, Shape, Stroke, colour, label};
 use super::{Format, Table};
 use crate::analysis::{Record, Residuals};
 use crate::posterior::{Curve, Extras};
@@ -15,7 +15,7 @@ pub const SHOWN_DRAWS: usize = 8;
 const SEPARATE_POSITIONS: usize = 24;
 /// The heights of panels, in pixels.
 pub const MAIN_HEIGHT: f64 = 360.0;
-pub const MINOR_HEIGHT: f64 = 110.0;
+const MINOR_HEIGHT: f64 = 110.0;
 
 /// A plot has a panel of residuals.
 pub fn ask_for_residuals(fields: &mut Fields, format: Format) {
@@ -47,15 +47,7 @@ impl<'a> Fitted<'a> {
         if self.on_rows() {
             self.add_rows(&mut table);
         }
-        if let Some(derivative) = &self.extras.derivative {
-            table.band("derivative_", derivative);
-        }
-        if let Some(band) = &self.extras.simultaneous {
-            table.numbers("simultaneous_lower", &band.lower[..]);
-            table.numbers("simultaneous_upper", &band.upper[..]);
-        }
-        table.series("sample", self.curve.samples.iter().flatten());
-        table.series("covariance", self.extras.covariance.iter().flatten());
+        add_extras(&mut table, "", self.curve, self.extras);
         table
     }
 
@@ -73,9 +65,7 @@ impl<'a> Fitted<'a> {
             table.numbers("residual", &residuals.residuals[..]);
         }
     }
-}
 
-impl<'a> Fitted<'a> {
     /// `annotate` adds the job's own marks to the main panel.
     pub fn figure(&self, options: &PlotOptions, annotate: impl FnOnce(&mut Panel<'a>)) -> Figure<'a> {
         let mut main = data_panel(self.scan, &self.record.excluded, options);
@@ -96,13 +86,26 @@ impl<'a> Fitted<'a> {
             add_curve(&mut panel, derivative, "", colour::BLUE, options);
             panels.push(panel);
         }
-        panels.extend(self.residuals.map(|residuals| residual_panel(&self.scan.x, &residuals.residuals[..])));
+        panels.extend(self.residuals.map(|residuals| residual_panel(&self.scan.x, &residuals.residuals)));
         Figure::of_scan(&self.scan.meta, options, panels)
     }
 }
 
+/// The columns that a curve has beside its band.
+pub fn add_extras<'a>(table: &mut Table<'a>, prefix: &str, curve: &'a Curve, extras: &'a Extras) {
+    if let Some(derivative) = &extras.derivative {
+        table.band(&format!("{prefix}derivative_"), derivative);
+    }
+    if let Some(band) = &extras.simultaneous {
+        table.numbers(&format!("{prefix}simultaneous_lower"), &band.lower[..]);
+        table.numbers(&format!("{prefix}simultaneous_upper"), &band.upper[..]);
+    }
+    table.series(&format!("{prefix}sample"), curve.samples.iter().flatten());
+    table.series(&format!("{prefix}covariance"), extras.covariance.iter().flatten());
+}
+
 /// The scan per unit exposure, as its curve is, with the rows left out marked.
-pub fn data_panel<'a>(scan: &'a Scan, excluded: &Excluded, options: &PlotOptions) -> Panel<'a> {
+fn data_panel<'a>(scan: &'a Scan, excluded: &Excluded, options: &PlotOptions) -> Panel<'a> {
     let unit = if scan.exposure.is_some() { " per unit exposure" } else { "" };
     let mut panel = Panel::of_signal(label(&scan.meta, "y_label", "y") + unit, MAIN_HEIGHT, options);
     let point = |row: usize| (scan.x[row], scan.y[row] / scan.exposure.as_ref().map_or(1.0, |exposure| exposure[row]));
@@ -139,7 +142,7 @@ fn add_estimates<'a>(panel: &mut Panel<'a>, curve: &'a Curve, options: &PlotOpti
 }
 
 /// Residuals in noise sd, with rules at 0 and ±2.
-pub fn residual_panel<'a>(x: &'a [f64], residuals: impl Into<Values<'a>>) -> Panel<'a> {
+fn residual_panel<'a>(x: &'a [f64], residuals: &'a [f64]) -> Panel<'a> {
     let mut panel = Panel::new("residual / σ", MINOR_HEIGHT);
     panel.add("", colour::DATA, Shape::dots(x, residuals));
     for (y, stroke) in [(-2.0, Stroke::Dashed), (0.0, Stroke::Solid), (2.0, Stroke::Dashed)] {

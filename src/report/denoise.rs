@@ -1,10 +1,10 @@
 //! The forms of a denoised scan.
 
 use super::curve::{self, Fitted};
-use super::{Figure, Format, PlotOptions, Report, Table, measure};
+use super::{EVERY_FORMAT, Figure, Format, PlotOptions, Report, Table, measure};
+use crate::analysis::Record;
 use crate::analysis::denoise::DenoiseReply;
 use crate::request::Fields;
-use crate::warning::Warning;
 
 impl DenoiseReply {
     fn fitted(&self) -> Fitted<'_> {
@@ -14,18 +14,14 @@ impl DenoiseReply {
 }
 
 impl Report for DenoiseReply {
-    const FORMATS: &'static [Format] = &[Format::Json, Format::Csv, Format::Svg];
+    const FORMATS: &'static [Format] = EVERY_FORMAT;
 
     fn ask(fields: &mut Fields, format: Format) {
         curve::ask_for_residuals(fields, format);
     }
 
-    fn warnings(&self) -> Vec<Warning> {
-        self.record.warnings.clone()
-    }
-
-    fn remarks(&self) -> Vec<String> {
-        curve::remarks(&self.record.excluded)
+    fn record(&self) -> Option<&Record> {
+        Some(&self.record)
     }
 
     fn table(&self) -> Option<Table<'_>> {

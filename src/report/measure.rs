@@ -1,7 +1,7 @@
 //! Measurements as a table, and drawn where they were made.
 
 use super::Table;
-use super::figure::{Layer, Panel, Shape, Stroke, colour, with_error};
+use super::figure::{Layer, Note, Panel, Shape, Stroke, colour, with_error};
 use crate::analysis::measure::{Edge, Measured, Measurement, Named, Outcome, Peak, Segment};
 use crate::posterior::{Curve, Estimate};
 
@@ -56,7 +56,7 @@ pub fn table(measured: &Measured) -> Table<'static> {
 }
 
 pub fn draw(panel: &mut Panel, measured: &Measured, curve: &Curve) {
-    measured.measurements.iter().for_each(|measurement| draw_one(panel, measurement, curve));
+    measured.measurements.iter().take(DRAWN_FEATURES).for_each(|measurement| draw_one(panel, measurement, curve));
     if !measured.next.is_empty() {
         panel.add("measure next", colour::PURPLE, Shape::Ticks { x: measured.next.clone().into() });
     }
@@ -70,13 +70,13 @@ fn draw_one(panel: &mut Panel, measurement: &Measurement, Curve { x, mean, .. }:
     let highest =
         x.iter().zip(mean.iter()).filter(|(x, _)| (from..=to).contains(x)).map(|(_, &y)| y).fold(f64::NAN, f64::max);
     let mut note = |line: String| {
-        panel.add("", colour::INK, Shape::Note { x: from.midpoint(*to), y: highest, lines: vec![line] });
+        panel.notes.push(Note { x: from.midpoint(*to), y: highest, lines: vec![line], upright: false });
     };
     match outcome {
         Outcome::Integral { value } => note(format!("integral {}", in_words(*value))),
         Outcome::Absent { .. } => note(format!("no {} found", measurement.kind.name())),
         Outcome::Edge { edge, .. } => draw_edge(panel, edge),
-        Outcome::Peak { peak, .. } => draw_peak(panel, peak, noted(peak.estimates())),
+        Outcome::Peak { peak, .. } => draw_peak(panel, peak, true),
         Outcome::Peaks { peaks } if peaks.len() > DRAWN_FEATURES => {
             let x = peaks.iter().filter_map(|peak| Some(peak.position.or(peak.top)?.mean)).collect();
             panel.add("peaks", colour::RED, Shape::Ticks { x });
@@ -86,12 +86,12 @@ fn draw_one(panel: &mut Panel, measurement: &Measurement, Curve { x, mean, .. }:
             let size = |peak: &Peak| peak.height.map_or(0.0, |height| height.mean.abs());
             let mut peaks: Vec<&Peak> = peaks.iter().collect();
             peaks.sort_by(|a, b| size(b).total_cmp(&size(a)));
-            peaks.into_iter().for_each(|peak| draw_peak(panel, peak, vec![in_words(peak.position)]));
+            peaks.into_iter().for_each(|peak| draw_peak(panel, peak, false));
         }
     }
 }
 
-fn draw_peak(panel: &mut Panel, peak: &Peak, lines: Vec<String>) {
+fn draw_peak(panel: &mut Panel, peak: &Peak, alone: bool) {
     segment(panel, peak.base, Stroke::Dashed);
     if let Some(chord) = peak.chord {
         segment(panel, chord, Stroke::Solid);
@@ -100,7 +100,8 @@ fn draw_peak(panel: &mut Panel, peak: &Peak, lines: Vec<String>) {
     let base = height_at(peak.base, x);
     let top = base + peak.height.map_or(0.0, |height| height.mean);
     segment(panel, Segment { x: [x, x], y: [base, top] }, Stroke::Solid);
-    panel.add("", colour::INK, Shape::Note { x, y: top, lines });
+    let lines = if alone { noted(peak.estimates()) } else { vec![in_words(peak.position)] };
+    panel.notes.push(Note { x, y: top, lines, upright: !alone });
 }
 
 fn draw_edge(panel: &mut Panel, edge: &Edge) {
@@ -111,7 +112,7 @@ fn draw_edge(panel: &mut Panel, edge: &Edge) {
     if edge.position.is_some() {
         segment(panel, Segment { x: [x, x], y }, Stroke::Solid);
     }
-    panel.add("", colour::INK, Shape::Note { x, y: y[0].midpoint(y[1]), lines: noted(edge.estimates()) });
+    panel.notes.push(Note { x, y: y[0].midpoint(y[1]), lines: noted(edge.estimates()), upright: false });
 }
 
 fn segment(panel: &mut Panel, Segment { x, y }: Segment, stroke: Stroke) {

@@ -20,6 +20,7 @@ use utoipa::ToSchema;
 pub use figure::{Figure, PlotOptions};
 pub use table::Table;
 
+use crate::analysis::Record;
 use crate::error::{Error, Result};
 use crate::request::Fields;
 use crate::warning::Warning;
@@ -32,6 +33,8 @@ pub enum Format {
     Csv,
     Svg,
 }
+
+const EVERY_FORMAT: &[Format] = &[Format::Json, Format::Csv, Format::Svg];
 
 impl Format {
     /// Its name in a request, and its files' extension.
@@ -71,12 +74,16 @@ pub trait Report: Serialize {
     /// Adds to a request whatever its reply needs in order to take this form.
     fn ask(_fields: &mut Fields, _format: Format) {}
 
+    fn record(&self) -> Option<&Record> {
+        None
+    }
+
     fn warnings(&self) -> Vec<Warning> {
-        Vec::new()
+        self.record().map(|record| record.warnings.clone()).unwrap_or_default()
     }
 
     fn remarks(&self) -> Vec<String> {
-        Vec::new()
+        self.record().map(|record| curve::remarks(&record.excluded)).unwrap_or_default()
     }
 
     fn json(&self) -> Result<Vec<u8>> {

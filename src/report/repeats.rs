@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::curve;
 use super::figure::{Chart, Figure, Panel, PlotOptions, Shape, Stroke, colour, label};
-use super::{Format, Report, Table};
+use super::{EVERY_FORMAT, Format, Report, Table};
+use crate::analysis::Record;
 use crate::analysis::repeats::{RankImage, RepeatsReply};
-use crate::warning::{Caveat, Warning};
+use crate::warning::Caveat;
 
 /// The most cells of a rank image, along and up: about one a pixel.
 const CELLS: [usize; 2] = [380, 200];
@@ -16,10 +17,10 @@ const CURVE_HEIGHT: f64 = 200.0;
 const CLOSE_UP: usize = 190;
 
 impl Report for RepeatsReply {
-    const FORMATS: &'static [Format] = &[Format::Json, Format::Csv, Format::Svg];
+    const FORMATS: &'static [Format] = EVERY_FORMAT;
 
-    fn warnings(&self) -> Vec<Warning> {
-        self.record.warnings.clone()
+    fn record(&self) -> Option<&Record> {
+        Some(&self.record)
     }
 
     fn remarks(&self) -> Vec<String> {

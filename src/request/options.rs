@@ -5,7 +5,7 @@ use super::node::{Node, Object};
 use crate::error::{Error, Result};
 
 /// Each option is looked up among the others, so their number is bounded.
-const MAX_OPTIONS: usize = 10_000;
+const MAX_OPTIONS: usize = 1000;
 
 /// Sets each option in `fields`. It replaces what the body said, and adds to what earlier options did.
 pub fn apply(options: &[(String, String)], fields: &mut Object) -> Result<()> {

@@ -121,7 +121,7 @@ impl Fields {
         scan.exposure = spread(exposure, rows, "exposure")?.or(scan.exposure);
         scan.gain = spread(gain, rows, "gain")?.or(scan.gain);
         scan.mask = mask.or(scan.mask);
-        common.apply(scan)
+        Ok(common.apply(vec![scan.validated()?])?.remove(0))
     }
 
     /// Takes repeated scans, from `scans`, `datasets`, several files, or the columns of one file.
@@ -155,8 +155,9 @@ impl Fields {
                 scan.sigma = spread(Some(sigma), scan.y.len(), "sigmas")?;
             }
         }
-        let finish = |(index, scan)| common.apply(scan).map_err(|error| about(error, &format!("scan {index}")));
-        scans.into_iter().enumerate().map(finish).collect()
+        let validated =
+            |(index, scan): (usize, Scan)| scan.validated().map_err(|error| about(error, &format!("scan {index}")));
+        common.apply(scans.into_iter().enumerate().map(validated).collect::<Result<_>>()?)
     }
 
     /// `meta` is read apart, because no type says what the text of its options means.
@@ -185,20 +186,22 @@ impl Fields {
 }
 
 impl Common {
-    fn apply(&self, scan: Scan) -> Result<Scan> {
-        let mut scan = scan.validated()?;
-        scan.meta.extend(self.meta.clone().unwrap_or_default());
+    /// Masks the ranges in each scan. `meta` goes to the first, which stands for them all in a reply.
+    fn apply(self, mut scans: Vec<Scan>) -> Result<Vec<Scan>> {
         let (min, max) = (self.x_min.unwrap_or(f64::NEG_INFINITY), self.x_max.unwrap_or(f64::INFINITY));
         if min > max {
             return Err(Error::invalid("x_min", format!("x_min is {min} and x_max is {max}; swap them")));
         }
         let ranges = Ranges::new(self.exclude.as_deref().unwrap_or_default());
         let left_out = |x: f64| x < min || x > max || ranges.contains(x);
-        if scan.x.iter().any(|&x| left_out(x)) {
+        for scan in scans.iter_mut().filter(|scan| scan.x.iter().any(|&x| left_out(x))) {
             let mask = scan.mask.get_or_insert_with(|| vec![false; scan.x.len()]);
             mask.iter_mut().zip(scan.x.iter()).for_each(|(masked, &x)| *masked |= left_out(x));
         }
-        Ok(scan)
+        if let (Some(first), Some(meta)) = (scans.first_mut(), self.meta) {
+            first.meta.extend(meta);
+        }
+        Ok(scans)
     }
 }
 

@@ -148,7 +148,7 @@ fn mistakes_are_named() {
     folder.fail("denoise a.xy --level 95", 1, "level");
     folder.fail("denoise gone.xy", 1, "gone.xy cannot be read");
     folder.fail("denoise", 2, "FILE");
-    folder.fail("batch a.xy --format svg", 2, "json");
+    folder.fail("batch a.xy --format csv", 2, "json");
 }
 
 #[test]

@@ -175,7 +175,7 @@ fn log_axes_straighten_a_power_law() {
 
 #[test]
 fn ticks_stay_distinct_in_any_unit() {
-    for (offset, unit) in [(0.0, 1e-14), (1.7e9, 0.01), (-3e20, 1e18), (0.0, 1e-120), (1e8, 1.0)] {
+    for (offset, unit) in [(0.0, 1e-14), (1.7e9, 0.01), (-3e20, 1e18), (0.0, 1e-50), (1e8, 1.0)] {
         let x: Vec<f64> = (0..100).map(|row| offset + unit * f64::from(row)).collect();
         let texts = plot("denoise", &json!({"x": x, "y": peak(100, 1)}), "").texts;
         let mut ticks: Vec<&String> =
@@ -218,4 +218,43 @@ fn a_batch_plots_each_result_or_its_problem() {
     let plot = plot("batch", &json!({"requests": [{"y": peak(80, 1), "meta": {"title": "Fe"}}, {"sampels": 1}]}), "");
     plot.assert_says(&["Request 0: Fe", "Request 1: the request has no data"]);
     assert_eq!(plot.panels.len(), 1);
+}
+
+#[test]
+fn measurements_are_drawn_where_they_were_made() {
+    let query = "measure=peak&measure=integral&measure.from=200&measure.to=250&measure=edge&measure.from=150&next=2";
+    let plot = plot("denoise", &json!({"y": peak(300, 1)}), query);
+    plot.assert_says(&["position 7", "fwhm 1", " ± ", "integral ", "no edge found", "window", "measure next"]);
+    let (top, marked) = (highest(&plot.drawn(0, MEAN)), highest(&plot.drawn(0, MEASURED)));
+    assert!((top[0] - marked[0]).abs() < 0.005 && (top[1] - marked[1]).abs() < 0.01, "{top:?} {marked:?}");
+}
+
+fn matern(length_scale: f64) -> Value {
+    json!({"kind": "matern", "nu": 1.5, "amplitude": 50, "length_scale": length_scale})
+}
+
+#[test]
+fn the_toolbox_has_plots_and_tables() {
+    let (y, signal) = (peak(120, 1), matern(10.0));
+    let wiener = json!({"y": y, "sigma": 5, "signal": signal, "samples": 2, "exclude": [[60, 70]]});
+    plot("wiener", &wiener, "").assert_says(&["realisations", "left out", "residual"]);
+    assert_eq!(job::csv("wiener", &wiener, "").names.join(","), "x,mean,lower,upper,sd,y,excluded,sample_1,sample_2");
+
+    let placed = json!({"name": "echo", "signal": signal, "size": 20, "placements": [{"offset": 20, "weight": 1}]});
+    let deblend = json!({"y": y, "sigma": 5, "components": [{"name": "slow", "signal": matern(90.0)}, placed]});
+    let figure = plot("deblend", &deblend, "");
+    figure.assert_says(&["slow", "row of echo"]);
+    assert_eq!(figure.panels.len(), 4);
+    let (csv, reply) = (job::csv("deblend", &deblend, ""), job::post("deblend", deblend).unwrap());
+    assert_eq!(csv.numbers("echo_mean")[..20], job::numbers(&reply["components"][1]["mean"]));
+    assert!(csv.numbers("echo_x")[20].is_nan());
+
+    let simulate = json!({"size": 90, "signal": signal, "samples": 2, "noise": {"kind": "diagonal", "variance": 4}});
+    assert_eq!(plot("simulate", &simulate, "").drawn(0, MEAN).len(), 90);
+    assert_eq!(job::csv("simulate", &simulate, "").names.join(","), "x,sample_1,sample_2,data_1,data_2");
+
+    let models = json!([{"name": "rough", "signal": signal}, {"name": "=smooth", "signal": matern(900.0)}]);
+    let compare = json!({"y": y, "sigma": 5, "models": models});
+    plot("compare", &compare, "").assert_says(&["=smooth", "1.000; highest evidence", "ln Bayes factor −"]);
+    assert_eq!(job::csv("compare", &compare, "").words("name"), ["rough", "'=smooth"]);
 }

@@ -5,6 +5,8 @@ use crate::error::{Error, Result};
 /// How far, as a share of the range, bands and draws may stretch an axis each way. Beyond the data they grow without
 /// bound, and would flatten everything else.
 const STRETCH: f64 = 0.3;
+/// The most decades of that on a logarithmic axis, where a band that nears 0 plunges.
+const LOG_STRETCH: f64 = 0.5;
 /// Ticks between these powers of ten are written in full.
 const PLAIN_POWERS: std::ops::RangeInclusive<i32> = -3..=5;
 
@@ -46,7 +48,7 @@ impl Extent {
     pub fn axis(self, margins: [f64; 2]) -> Result<Axis> {
         let ([low, high], [loose_low, loose_high]) = (self.firm, self.loose);
         let [low, high] = if low < high {
-            let reach = STRETCH * (high - low);
+            let reach = (STRETCH * (high - low)).min(if self.log { LOG_STRETCH } else { f64::INFINITY });
             [loose_low.clamp(low - reach, low), loose_high.clamp(high, high + reach)]
         } else if low > high && self.lost {
             return Err(Error::invalid("log", "no value is above 0, so a log axis would be empty; leave out `log`"));
@@ -177,7 +179,7 @@ pub fn with_error(value: f64, sd: f64) -> String {
 }
 
 /// With a true minus sign.
-fn signed(number: String) -> String {
+pub fn signed(number: String) -> String {
     number.replace('-', "−")
 }
 

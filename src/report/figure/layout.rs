@@ -4,7 +4,7 @@ use super::axis::{Axis, Extent, Ticks};
 use super::colour::INK;
 use super::svg::{self, Path, Pen, Svg, Type};
 use super::thin::Frame;
-use super::{Chart, Figure, Layer, Panel, Shape};
+use super::{Chart, Figure, Layer, Panel, Shape, notes};
 use crate::error::Result;
 
 const WIDTH: f64 = 900.0;
@@ -106,7 +106,7 @@ impl Chart<'_> {
             }
             layer.draw_key(svg, [x + 9.0, y - LINE / 2.0]);
             svg.text(&name, [x + KEY, y - LINE / 2.0], LEGEND);
-            x += KEY + LEGEND.width(&name) + 10.0;
+            x += KEY + LEGEND.width(&name) + 14.0;
         }
         y
     }
@@ -139,8 +139,8 @@ impl Panel<'_> {
         svg.element(format_args!(
             r#"<svg x="{x:.2}" y="{y:.2}" width="{width:.2}" height="{height}" viewBox="{x:.2} {y:.2} {width:.2} {height}">"#
         ));
-        let mut notes = Vec::new();
-        self.layers.iter().try_for_each(|layer| layer.draw(svg, frame, &mut notes))?;
+        self.layers.iter().try_for_each(|layer| layer.draw(svg, frame))?;
+        notes::draw(svg, frame, &self.layers, &self.notes);
         svg.element(format_args!("</svg>"));
         Ok(())
     }

@@ -16,8 +16,6 @@ const CLOUD_CELL: f64 = 1.4;
 const CROSS_ARM: f64 = 2.6;
 const BAND_OPACITY: f64 = 0.3;
 const SPAN_OPACITY: f64 = 0.12;
-const NOTE: Type = Type::new(11.5, "start");
-const NOTE_LEADING: f64 = 14.0;
 
 impl Shape<'_> {
     pub fn extend(&self, along: &mut Extent, up: &mut Extent) {
@@ -36,23 +34,22 @@ impl Shape<'_> {
                 up.hold_if_near(upper);
             }
             Self::Crosses { x, .. } => along.hold(x),
-            Self::Level { y, .. } => up.hold(&[*y]),
-            Self::Bar { y, length } => {
-                along.hold(&[0.0, *length]);
+            Self::Level { y, .. } => up.hold(&[1.3 * y]),
+            Self::Bar { y, .. } => {
+                along.hold(&[0.0, 1.0]);
                 up.hold(&[y - 0.5, y + 0.5]);
             }
             Self::Image { x, y, .. } => {
                 along.hold(x);
                 up.hold(y);
             }
-            Self::Ticks { .. } | Self::Span { .. } | Self::Note { .. } => {}
+            Self::Ticks { .. } | Self::Span { .. } => {}
         }
     }
 }
 
 impl Layer<'_> {
-    /// `notes` holds the corners of the notes drawn so far.
-    pub fn draw(&self, svg: &mut Svg, frame: Frame, notes: &mut Vec<[Point; 2]>) -> Result<()> {
+    pub fn draw(&self, svg: &mut Svg, frame: Frame) -> Result<()> {
         let (colour, across, [top, bottom]) = (self.colour, frame.x.pixels(), frame.y.pixels());
         match &self.shape {
             Shape::Dots { x, y } => {
@@ -86,14 +83,9 @@ impl Layer<'_> {
             }
             Shape::Span { from, to } => {
                 let ends = [from, to].map(|&x| frame.x.pixel(x).clamp(across[0], across[1]));
-                svg.fill(&Path::rectangle(ends, [top, bottom]), colour, SPAN_OPACITY);
+                svg.fill(&Path::rectangle([ends[0] - 0.5, ends[1] + 0.5], [top, bottom]), colour, SPAN_OPACITY);
             }
-            Shape::Bar { y, length } => {
-                let (ends, sides) =
-                    ([0.0, *length].map(|x| frame.x.pixel(x)), [y - 0.3, y + 0.3].map(|y| frame.y.pixel(y)));
-                svg.fill(&Path::rectangle(ends, sides), colour, 0.55);
-            }
-            Shape::Note { x, y, lines } => note(svg, frame, [frame.x.pixel(*x), frame.y.pixel(*y)], lines, notes),
+            Shape::Bar { y, share, text } => bar(svg, frame, [*share, *y], text, colour),
             Shape::Image { columns, greys, .. } => image(svg, frame, *columns, greys)?,
         }
         Ok(())
@@ -122,7 +114,7 @@ impl Stroke {
         match self {
             Self::Solid => Pen::new(colour, 1.3),
             Self::Dashed => Pen { dashed: true, ..Pen::new(colour, 1.2) },
-            Self::Faint => Pen { opacity: 0.65, ..Pen::new(colour, 0.7) },
+            Self::Faint => Pen { opacity: 0.9, ..Pen::new(colour, 0.8) },
         }
     }
 }
@@ -153,36 +145,26 @@ fn cross([x, y]: Point) -> [[Point; 2]; 2] {
     [CROSS_ARM, -CROSS_ARM].map(|rise| [[x - CROSS_ARM, y - rise], [x + CROSS_ARM, y + rise]])
 }
 
-/// To the right of the point, or where there is no room to its left.
-fn note(svg: &mut Svg, frame: Frame, [x, y]: Point, lines: &[String], notes: &mut Vec<[Point; 2]>) {
-    const GAP: f64 = 8.0;
-    let ([left, right], [top, bottom]) = (frame.x.pixels(), frame.y.pixels());
-    let width = lines.iter().map(|line| NOTE.width(line)).fold(0.0, f64::max);
-    let height = lines.len() as f64 * NOTE_LEADING;
-    let y = (y - height / 2.0).min(bottom - height - 2.0).max(top + 2.0);
-    let free = |&[[x0, y0], [x1, y1]]: &[Point; 2]| {
-        x0 >= left && x1 <= right && notes.iter().all(|[a, b]| x1 < a[0] || x0 > b[0] || y1 < a[1] || y0 > b[1])
-    };
-    let places = [x + GAP, x - GAP - width].map(|x| [[x, y], [x + width, y + height]]);
-    let Some(side) = places.iter().position(free) else { return };
-    let (x, font) = if side == 0 { (x + GAP, NOTE) } else { (x - GAP, Type { anchor: "end", ..NOTE }) };
-    let halo =
-        Type { style: r##" fill="#fff" stroke="#fff" stroke-width="3" opacity="0.8" aria-hidden="true""##, ..font };
-    for (index, line) in lines.iter().enumerate() {
-        [halo, font].into_iter().for_each(|font| svg.text(line, [x, y + (index as f64 + 0.5) * NOTE_LEADING], font));
-    }
-    notes.push(places[side]);
+/// Its text goes inside it, if it is the longer part of the axis.
+fn bar(svg: &mut Svg, frame: Frame, [share, y]: [f64; 2], text: &str, colour: &str) {
+    let (ends, sides) = ([0.0, share].map(|x| frame.x.pixel(x)), [y - 0.32, y + 0.32].map(|y| frame.y.pixel(y)));
+    svg.fill(&Path::rectangle(ends, sides), colour, BAND_OPACITY);
+    let (offset, anchor) = if share > 0.5 { (-8.0, "end") } else { (8.0, "start") };
+    svg.text(text, [ends[1] + offset, frame.y.pixel(y)], Type::new(12.5, anchor));
 }
 
+/// Each row is repeated to a pixel's height, since some viewers blur an image that they stretch.
 fn image(svg: &mut Svg, frame: Frame, columns: usize, greys: &[u8]) -> Result<()> {
     let ([left, right], [top, bottom]) = (frame.x.pixels(), frame.y.pixels());
     let (width, height) = (right - left, bottom - top);
+    let repeats = (height * columns as f64 / greys.len() as f64).ceil() as usize;
+    let greys: Vec<u8> = greys.chunks(columns).flat_map(|row| row.repeat(repeats)).collect();
     let mut png = Vec::new();
     let encoder = png::Encoder::new(&mut png, columns as u32, (greys.len() / columns) as u32);
-    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(greys));
+    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&greys));
     written.map_err(|error| Error::new(Code::Internal, format!("an image could not be written: {error}")))?;
     svg.element(format_args!(
-        r#"<image x="{left:.1}" y="{top:.1}" width="{width:.1}" height="{height:.1}" preserveAspectRatio="none" image-rendering="optimizeSpeed" xlink:href="data:image/png;base64,{}"/>"#,
+        r#"<image x="{left:.1}" y="{top:.1}" width="{width:.1}" height="{height:.1}" preserveAspectRatio="none" image-rendering="optimizeSpeed" style="image-rendering:pixelated" xlink:href="data:image/png;base64,{}"/>"#,
         BASE64_STANDARD.encode(png)
     ));
     Ok(())

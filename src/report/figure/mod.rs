@@ -3,6 +3,7 @@
 mod axis;
 mod layout;
 mod marks;
+mod notes;
 mod svg;
 mod thin;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-pub use self::axis::with_error;
+pub use self::axis::{signed, with_error};
 use crate::error::Result;
 use crate::posterior::PosteriorOptions;
 use crate::request::Fields;
@@ -33,7 +34,8 @@ pub mod colour {
 
     /// The colour of one of several curves.
     pub fn nth(index: usize) -> &'static str {
-        [BLUE, RED, GREEN, PURPLE, ORANGE, SKY][index % 6]
+        const ALL: [&str; 8] = [BLUE, RED, GREEN, ORANGE, SKY, PURPLE, INK, DATA];
+        ALL[index % ALL.len()]
     }
 }
 
@@ -97,6 +99,16 @@ pub struct Panel<'a> {
     pub categories: Vec<String>,
     /// From the back to the front.
     pub layers: Vec<Layer<'a>>,
+    pub notes: Vec<Note>,
+}
+
+/// Lines of text about a point.
+pub struct Note {
+    pub x: f64,
+    pub y: f64,
+    pub lines: Vec<String>,
+    /// Set on end above the point, as one of many, and left out if there is no room.
+    pub upright: bool,
 }
 
 pub struct Layer<'a> {
@@ -137,7 +149,7 @@ pub enum Shape<'a> {
     Ticks {
         x: Values<'a>,
     },
-    /// A line across the whole panel.
+    /// A line across the whole panel. The axis goes a little beyond it.
     Level {
         y: f64,
         stroke: Stroke,
@@ -147,16 +159,11 @@ pub enum Shape<'a> {
         from: f64,
         to: f64,
     },
-    /// A bar from x = 0.
+    /// A bar from x = 0, on an axis that ends at 1.
     Bar {
         y: f64,
-        length: f64,
-    },
-    /// Lines of text beside a point, left out where they would cover others.
-    Note {
-        x: f64,
-        y: f64,
-        lines: Vec<String>,
+        share: f64,
+        text: String,
     },
     /// Grey levels, row by row from the top, that fill the panel from corner to corner.
     Image {

@@ -6,8 +6,6 @@ use super::thin::Point;
 
 /// Paths are written in whole steps of this part of a pixel, each from the last point, which keeps them short.
 const STEPS: f64 = 50.0;
-/// The mean width of a character, over the font's size. Fonts differ, so this is generous.
-const CHARACTER_WIDTH: f64 = 0.56;
 
 #[derive(Default)]
 pub struct Svg(pub String);
@@ -40,17 +38,29 @@ impl Type {
         Self { size, anchor, style: "" }
     }
 
+    /// An estimate for Helvetica. The viewer chooses the font, so none is exact.
     pub fn width(&self, text: &str) -> f64 {
-        text.chars().count() as f64 * self.size * CHARACTER_WIDTH
+        let ems = |character| match character {
+            'i' | 'j' | 'l' | 'f' | 't' | 'r' | 'I' | ' ' | '.' | ',' | ':' | '/' | '(' | ')' => 0.31,
+            'm' | 'w' | '%' | 'M' | 'W' => 0.88,
+            'A'..='Z' => 0.7,
+            '\u{2e80}'.. | '…' => 1.0,
+            _ => 0.57,
+        };
+        self.size * text.chars().map(ems).sum::<f64>()
     }
 
     /// Cut short, if it is wider than `room`.
     pub fn fit(&self, text: &str, room: f64) -> String {
-        let most = (room / (self.size * CHARACTER_WIDTH)) as usize;
-        if text.chars().nth(most).is_none() {
+        if self.width(text) <= room {
             return text.to_owned();
         }
-        text.chars().take(most.saturating_sub(1)).chain(['…']).collect()
+        let mut left = room - self.width("…");
+        let fits = |character: &char| {
+            left -= self.width(character.encode_utf8(&mut [0; 4]));
+            left >= 0.0
+        };
+        text.chars().take_while(fits).chain(['…']).collect()
     }
 }
 
