@@ -1,7 +1,7 @@
 //! The forms of a denoised scan.
 
 use super::curve::{self, Fitted};
-use super::{EVERY_FORMAT, Figure, Format, PlotOptions, Report, Table, measure};
+use super::{EVERY_FORMAT, Figure, Format, PlotOptions, Report, Table, lines, measure};
 use crate::analysis::Record;
 use crate::analysis::denoise::DenoiseReply;
 use crate::request::Fields;
@@ -24,9 +24,17 @@ impl Report for DenoiseReply {
         Some(&self.record)
     }
 
+    fn remarks(&self) -> Vec<String> {
+        curve::remarks(&self.record.excluded).into_iter().chain(self.decomposition.iter().map(lines::remark)).collect()
+    }
+
     fn table(&self) -> Option<Table<'_>> {
+        let found = self.decomposition.as_ref().map(|decomposition| &decomposition.lines[..]);
         if !self.measured.measurements.is_empty() || !self.measured.next.is_empty() {
-            return Some(measure::table(&self.measured));
+            return Some(measure::table(&self.measured, found.unwrap_or_default()));
+        }
+        if let Some(found) = found {
+            return Some(lines::table(found));
         }
         let mut table = self.fitted().table();
         table.numbers("length_scale", &self.length_scale[..]);
@@ -34,6 +42,9 @@ impl Report for DenoiseReply {
     }
 
     fn figure(&self, options: &PlotOptions) -> Option<Figure<'_>> {
-        Some(self.fitted().figure(options, |panel| measure::draw(panel, &self.measured, &self.curve)))
+        Some(self.fitted().figure(options, |panel| {
+            self.decomposition.iter().for_each(|decomposition| lines::draw(panel, decomposition));
+            measure::draw(panel, &self.measured, &self.curve);
+        }))
     }
 }

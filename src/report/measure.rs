@@ -1,7 +1,8 @@
 //! Measurements as a table, and drawn where they were made.
 
-use super::Table;
 use super::figure::{Layer, Note, Panel, Shape, Stroke, colour, with_error};
+use super::{Table, lines};
+use crate::analysis::denoise::LineEstimates;
 use crate::analysis::measure::{Edge, Measured, Measurement, Named, Outcome, Peak, Segment};
 use crate::posterior::{Curve, Estimate};
 
@@ -21,7 +22,7 @@ struct Row<'a> {
 }
 
 /// A row for each estimate. A measurement that found nothing has one row, with no numbers.
-pub fn table(measured: &Measured) -> Table<'static> {
+pub fn table(measured: &Measured, found: &[LineEstimates]) -> Table<'static> {
     let mut rows = Vec::new();
     let mut add = |owner, kind, features: Vec<Vec<Named>>| {
         for (feature, estimates) in features.into_iter().enumerate() {
@@ -32,6 +33,8 @@ pub fn table(measured: &Measured) -> Table<'static> {
         let features = Some(measurement.outcome.features()).filter(|features| !features.is_empty());
         add(Some((index, measurement)), measurement.kind.name(), features.unwrap_or(vec![vec![("none", None)]]));
     }
+    let of_line = |line| lines::estimates(line).map(|(name, estimate)| (name, Some(estimate))).collect();
+    add(None, "line", found.iter().map(of_line).collect());
     add(
         None,
         "next",

@@ -6,6 +6,7 @@ mod denoise;
 mod figure;
 mod inspect;
 mod json;
+mod lines;
 mod measure;
 mod repeats;
 mod table;

@@ -258,3 +258,18 @@ fn the_toolbox_has_plots_and_tables() {
     plot("compare", &compare, "").assert_says(&["=smooth", "1.000; highest evidence", "ln Bayes factor −"]);
     assert_eq!(job::csv("compare", &compare, "").words("name"), ["rough", "'=smooth"]);
 }
+
+#[test]
+fn lines_and_background_are_drawn_and_listed() {
+    let request = json!({"y": peak(300, 1), "include": ["lines"]});
+    let plot = plot("denoise", &request, "");
+    plot.assert_says(&["background", "lines"]);
+    let (drawn, top) = (plot.drawn(0, "#009e73"), highest(&plot.drawn(0, MEAN)));
+    assert!(highest(&drawn)[1] < 0.25 && (drawn[drawn.len() - 1][0] - top[0]).abs() < 0.005);
+
+    let (csv, reply) = (job::csv("denoise", &request, ""), job::post("denoise", request.clone()).unwrap());
+    assert_eq!(csv.names[..5], ["position", "position_sd", "position_lower", "position_upper", "height"]);
+    assert_eq!(json!(csv.numbers("area_sd")), json!([reply["lines"][0]["area"]["sd"]]));
+    let joined = job::csv("denoise", &request, "measure=integral&next=1");
+    assert_eq!(joined.words("kind"), ["integral", "line", "line", "line", "line", "next"]);
+}

@@ -9,9 +9,10 @@ const parser = new Worker(new URL("worker.js", import.meta.url), { type: "module
 
 /** A refusal by the service. */
 export class Problem extends Error {
-  constructor(/** @type {{ detail: string, code?: string }} */ { detail, code }) {
+  constructor(/** @type {{ detail: string, code?: string, field?: string }} */ { detail, code, field }) {
     super(detail);
     this.code = code;
+    this.field = field;
   }
 }
 

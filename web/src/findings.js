@@ -14,7 +14,7 @@ const REASONS = {
   empty_bin: "empty bins",
   spike: "spikes",
 };
-const ESTIMATES = ["position", "height", "fwhm", "area", "width", "value"];
+const ESTIMATES = /** @type {const} */ (["position", "height", "fwhm", "area", "width", "value"]);
 const LISTED_LINES = 500;
 /** Rows from which a median is taken. */
 const SAMPLE = 2000;
@@ -87,7 +87,7 @@ function leftOut(excluded, x) {
 function read(source, rows) {
   if (!source) return `The scan has ${counted(rows, "row")}.`;
   const roles = Object.entries({
-    scan: source.scan,
+    scan: source.scan === "1" ? null : source.scan,
     x: source.x_column,
     y: source.y_column,
     errors: source.sigma_column,
@@ -112,8 +112,9 @@ function measurements(results, marks) {
   const rows = results.map((result, index) => {
     const { kind, range } = marks[index];
     const found = result.found !== false;
+    const label = result.overlapped ? `${kind}, overlapped by a neighbour` : kind;
     return [
-      found ? kind : `no ${kind} found`,
+      found ? label : `no ${kind} found`,
       range.join(" to "),
       ...names.map((name) => (found ? withError(result[name]) : "")),
     ];

@@ -40,6 +40,8 @@ async function open(/** @type {Origin} */ origin) {
   document.body.classList.add("begun");
   byId("choices", HTMLDetailsElement).open = false;
   offer(undefined);
+  // The last scan's log axes could hide this one's negative values.
+  input("log-x").checked = input("log-y").checked = plot.logX = plot.logY = false;
   startAfresh();
   // A file that cannot be inspected cannot be run either, and the run says why.
   const inspection = origin.files.length > 0 && post({ job: "inspect", files: origin.files.slice(0, 1), options: [] });
@@ -70,8 +72,11 @@ async function run() {
     await (session.job === "denoise" ? denoise(signal) : compare(signal));
   } catch (error) {
     if (signal.aborted) return;
-    if (error instanceof Problem && error.code === "ambiguous") byId("choices", HTMLDetailsElement).open = true;
-    throw error;
+    if (!(error instanceof Problem && error.code === "ambiguous")) throw error;
+    // The service's own message spells out the choices, which the lists show better.
+    byId("choices", HTMLDetailsElement).open = true;
+    const what = error.field === "scan" ? "holds several scans. Pick one" : "has columns in doubt. Pick them";
+    throw new Error(`${session.origin.name} ${what} below.`, { cause: error });
   } finally {
     finish();
     if (!signal.aborted) byId("result").ariaBusy = "false";

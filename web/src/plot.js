@@ -5,7 +5,7 @@ import { COLOURS, Traces, plain } from "./traces.js";
 
 /** @import { Denoised, Mark, Range, View } from "./types.js" */
 
-const MARGIN = { l: 64, r: 12, t: 32, b: 44 };
+const MARGIN = { l: 72, r: 12, t: 32, b: 44 };
 /** The foot of the main panel, as a share of the height. */
 const MAIN_FOOT = 0.37;
 /** For each key, the new view's ends as shares of the present one. @type {Record<string, Range>} */
@@ -15,11 +15,10 @@ const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false, sho
 /** @type {Partial<Plotly.LayoutAxis>} */
 const AXIS = {
   showline: true,
-  mirror: true,
+  mirror: "all",
   linecolor: "#9aa4ae",
   gridcolor: "#eef1f4",
   zeroline: false,
-  exponentformat: "power",
 };
 
 /**
@@ -28,7 +27,9 @@ const AXIS = {
  * @returns {Partial<Plotly.LayoutAxis>}
  */
 function axis(range, log, most) {
-  if (!log) return { ...AXIS, type: "linear", range: [...range] };
+  const size = Math.max(...range.map(Math.abs));
+  if (!log)
+    return { ...AXIS, type: "linear", range: [...range], exponentformat: size < 1e-3 || size >= 1e6 ? "e" : "none" };
   const [low, high] = range.map(Math.log10);
   const stride = Math.ceil((high - low) / most);
   const digits = 3 * (high - low) <= most ? [1, 2, 5] : [1];

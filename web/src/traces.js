@@ -2,7 +2,7 @@
 
 import { Strips, extent, valueAt, widened } from "./thin.js";
 
-/** @import { Curve, Denoised, Numbers, Range, View } from "./types.js" */
+/** @import { Curve, Denoised, Measurement, Numbers, Range, View } from "./types.js" */
 /** @typedef {Partial<Plotly.ScatterData>} Trace */
 
 export const COLOURS = { data: "#6b6b6b", mean: "#0072b2", leftOut: "#e69f00", lines: "#009e73", measured: "#d55e00" };
@@ -54,6 +54,7 @@ export class Traces {
         floor,
       ),
       ...this.#parts(strips, y, view.logY, floor),
+      ...measured(reply.measurements ?? []),
       ...this.#crosses(strips, y, view.logY),
       { ...strips.points(reply.residuals), ...dots(strips), name: "residual", yaxis: "y2", showlegend: false },
       { ...line(strips, reply.length_scale, COLOURS.mean), name: "length scale", yaxis: "y3", showlegend: false },
@@ -81,6 +82,18 @@ export class Traces {
       { x, y: x.map(() => valueAt(range, log, 0.025)), mode: "markers", marker, name: "lines", hoverinfo: "x+name" },
     ];
   }
+}
+
+/** Each peak's base and half-height chord, and each edge's levels and place. @returns {Trace[]} */
+function measured(/** @type {Measurement[]} */ measurements) {
+  const segments = measurements.flatMap(({ base, chord, levels = [], position }) => {
+    const step = position &&
+      levels.length > 0 && { x: [position.mean, position.mean], y: [levels[0].y[1], levels[1].y[0]] };
+    return [base, chord, step, ...levels].filter((segment) => !!segment);
+  });
+  const [x, y] = [segments.flatMap(({ x }) => [...x, null]), segments.flatMap(({ y }) => [...y, null])];
+  const line = { color: COLOURS.measured, width: 1.4 };
+  return segments.length > 0 ? [{ x, y, mode: "lines", line, name: "measured", hoverinfo: "skip" }] : [];
 }
 
 /** Separate dots or, where they are too many, a line through each strip's lowest and highest. @returns {Trace} */

@@ -44,6 +44,21 @@ export interface Estimate {
   sd: number;
 }
 
+export interface Segment {
+  x: Numbers;
+  y: Numbers;
+}
+
+type EstimateName = "position" | "height" | "fwhm" | "area" | "width" | "value";
+
+export interface Measurement extends Partial<Record<EstimateName, Estimate | null>> {
+  found?: boolean;
+  overlapped?: boolean;
+  base?: Segment;
+  chord?: Segment | null;
+  levels?: Segment[];
+}
+
 export interface Source {
   format: string;
   scan: string | null;
@@ -68,9 +83,9 @@ export interface Denoised extends Curve, Reply {
   length_scale: Numbers;
   noise: { model: string; scale: number; correlation: ArrayLike<number> };
   diagnostics: { effective_dof: number; reduced_chi2: number | null };
-  measurements?: ({ found?: boolean } & { [name: string]: Estimate | null })[];
+  measurements?: Measurement[];
   lines?: { position: Estimate; height: Estimate; fwhm: Estimate; area: Estimate }[];
-  line_shape?: { twin: boolean };
+  line_shape?: { twin: boolean } | null;
   background?: Curve;
 }
 

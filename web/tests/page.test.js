@@ -132,6 +132,7 @@ test("dragging measures a peak and an edge, and masks a stretch", async (t) => {
   const peak = await lastMeasurement(page);
   assertNear(peak.position, 3, 0.02);
   assertNear(peak.fwhm, 0.5, 0.03);
+  assertNear((await plotted(page)).traces.measured.y[3], 70, 3);
   await rangeIs(page, 0, 10, 1e-9);
 
   await useTool(page, "Edge");
