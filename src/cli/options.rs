@@ -77,11 +77,12 @@ fn option(name: &str) -> Arg {
 impl Field {
     fn arg(&self) -> Arg {
         let words = if self.words.is_empty() { String::new() } else { format!(" [{}]", self.words.join(", ")) };
+        let help = format!("{}{words}", self.help).trim().to_owned();
         let arg = option(&self.name)
             .long(self.name.clone())
             .aliases(self.name.contains('_').then(|| self.name.replace('_', "-")))
-            .help(format!("{}{words}", self.help).trim().to_owned())
-            .hide(self.name.split('.').next().is_some_and(|first| FROM_FILE.contains(&first)))
+            .help(&help)
+            .hide(help.is_empty() || self.name.split('.').next().is_some_and(|first| FROM_FILE.contains(&first)))
             .help_heading("Options of the request");
         if self.is_flag { arg.num_args(0..=1).require_equals(true).default_missing_value("true") } else { arg }
     }

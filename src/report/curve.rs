@@ -15,7 +15,7 @@ pub const SHOWN_DRAWS: usize = 8;
 const SEPARATE_POSITIONS: usize = 24;
 /// The heights of panels, in pixels.
 pub const MAIN_HEIGHT: f64 = 360.0;
-const MINOR_HEIGHT: f64 = 110.0;
+pub const MINOR_HEIGHT: f64 = 110.0;
 
 /// A plot has a panel of residuals.
 pub fn ask_for_residuals(fields: &mut Fields, format: Format) {

@@ -1,6 +1,7 @@
 //! The forms of a denoised scan.
 
 use super::curve::{self, Fitted};
+use super::figure::{Panel, Shape, Stroke, colour};
 use super::{EVERY_FORMAT, Figure, Format, PlotOptions, Report, Table, lines, measure};
 use crate::analysis::Record;
 use crate::analysis::denoise::DenoiseReply;
@@ -42,9 +43,16 @@ impl Report for DenoiseReply {
     }
 
     fn figure(&self, options: &PlotOptions) -> Option<Figure<'_>> {
-        Some(self.fitted().figure(options, |panel| {
+        let mut figure = self.fitted().figure(options, |panel| {
             self.decomposition.iter().for_each(|decomposition| lines::draw(panel, decomposition));
             measure::draw(panel, &self.measured, &self.curve);
-        }))
+        });
+        // Under the Gibbs prior the length scale is itself a result.
+        if self.diagnostics.hypocrisy.is_some() {
+            let mut panel = Panel { log_y: true, ..Panel::new("length scale", curve::MINOR_HEIGHT) };
+            panel.add("", colour::BLUE, Shape::line(&self.curve.x[..], &self.length_scale[..], Stroke::Solid));
+            figure.rows[0][0].panels.push(panel);
+        }
+        Some(figure)
     }
 }

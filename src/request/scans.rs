@@ -38,7 +38,7 @@ pub struct RepeatFields {
 struct Columns {
     /// The measurements. Needed, unless there is a file or a `dataset`.
     y: Option<Numbers>,
-    /// Their positions, in any order, spacing and unit. Default: 0, 1, 2, ...
+    /// The positions, in any order, spacing and unit. Default: 0, 1, 2, ...
     x: Option<Numbers>,
     /// The standard deviation of `y`: one number, or one for each row.
     sigma: Option<PerRow>,

@@ -273,3 +273,10 @@ fn lines_and_background_are_drawn_and_listed() {
     let joined = job::csv("denoise", &request, "measure=integral&next=1");
     assert_eq!(joined.words("kind"), ["integral", "line", "line", "line", "line", "next"]);
 }
+
+#[test]
+fn the_gibbs_prior_shows_its_length_scale() {
+    let plot = plot("denoise", &json!({"y": peak(150, 1)}), "prior=gibbs");
+    plot.assert_says(&["length scale"]);
+    assert_eq!(plot.drawn(2, MEAN).len(), 150);
+}

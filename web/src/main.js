@@ -72,7 +72,7 @@ async function run() {
     await (session.job === "denoise" ? denoise(signal) : compare(signal));
   } catch (error) {
     if (signal.aborted) return;
-    if (!(error instanceof Problem && error.code === "ambiguous")) throw error;
+    if (!(error instanceof Problem && error.code === "ambiguous" && error.field)) throw error;
     // The service's own message spells out the choices, which the lists show better.
     byId("choices", HTMLDetailsElement).open = true;
     const what = error.field === "scan" ? "holds several scans. Pick one" : "has columns in doubt. Pick them";

@@ -35,6 +35,13 @@ impl Extent {
         self.loose = self.widened(self.loose, values);
     }
 
+    /// Lets bands and draws stretch a linear axis freely, where there are no data for them to flatten.
+    pub fn hold_all(&mut self) {
+        if !self.log {
+            self.firm = self.widened(self.firm, &self.loose);
+        }
+    }
+
     fn widened(&self, [low, high]: [f64; 2], values: &[f64]) -> [f64; 2] {
         let shown = values.iter().filter(|&&value| value.is_finite() && (!self.log || value > 0.0));
         match shown.fold([f64::INFINITY, f64::NEG_INFINITY], |[min, max], &value| [min.min(value), max.max(value)]) {

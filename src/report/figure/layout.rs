@@ -122,6 +122,9 @@ impl Panel<'_> {
     fn axis(&self, along: &mut Extent) -> Result<(Axis, Ticks)> {
         let mut up = Extent::new(self.log_y);
         self.layers.iter().for_each(|layer| layer.shape.extend(along, &mut up));
+        if !self.layers.iter().any(|layer| matches!(layer.shape, Shape::Dots { .. })) {
+            up.hold_all();
+        }
         let has_ticks = self.layers.iter().any(|layer| matches!(layer.shape, Shape::Ticks { .. }));
         let axis = up.axis(if self.is_filled() { [0.0; 2] } else { [if has_ticks { 0.08 } else { 0.05 }, 0.05] })?;
         if self.categories.is_empty() {

@@ -67,11 +67,11 @@ pub fn draw(svg: &mut Svg, frame: Frame, layers: &[Layer], notes: &[Note]) {
     }
 }
 
-/// Places straight above a point, and failing those beside it and below it.
+/// Places straight above a point, and failing those below it and beside it.
 fn above([x, y]: Point, size @ [width, height]: [f64; 2]) -> Vec<Area> {
     let over = (0..4).map(|step| [x - width / 2.0, y - GAP - height - f64::from(step) * STEP]);
-    let others = [[x + GAP, y], [x - GAP - width, y], [x - width / 2.0, y + GAP + STEP]];
-    over.chain(others).map(|corner| Area::at(corner, size)).collect()
+    let beside = [1.0, 2.0, 3.0].into_iter().flat_map(|gaps| [[x + gaps * GAP, y], [x - gaps * GAP - width, y]]);
+    over.chain([[x - width / 2.0, y + GAP + STEP]]).chain(beside).map(|corner| Area::at(corner, size)).collect()
 }
 
 /// Places on every side of a point, the nearest first.
