@@ -21,7 +21,8 @@ struct Description<'a> {
 }
 
 pub fn recognises(text: &str) -> bool {
-    first_line(text).starts_with('#') && first_line(text).contains("ORSO reflectivity data file")
+    let words = first_line(text).strip_prefix('#').unwrap_or_default().split_whitespace();
+    words.skip_while(|word| *word == "#").take(3).eq(["ORSO", "reflectivity", "data"])
 }
 
 pub fn read(text: &str) -> Result<Contents<'_>> {

@@ -41,7 +41,7 @@ fn xdi_reads_the_absorption_and_never_i0() {
 
 #[test]
 fn orso_finds_sigma_by_error_of() {
-    let scan = read_sample(sample("scan.ort"), "scan=down");
+    let scan = read_sample(sample("scan.ort").replace("ORSO ", "ORSO\u{a0}"), "scan=down");
     assert_close(&scan.sigma.unwrap(), &[2.0; 5]);
     assert_eq!([&scan.meta["title"], &scan.meta["x_label"]], ["film", "Qz (1/nm)"]);
 }
