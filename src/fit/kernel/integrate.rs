@@ -10,6 +10,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand_distr::{ChiSquared, Distribution, Open01};
 
+use super::curvature::Widths;
 use super::{Landscape, Stop, maximise};
 use crate::error::Result;
 use crate::prior::covariance::Range;
@@ -25,8 +26,8 @@ const MOST_BATCHES: usize = 120;
 const MOST_SECONDS: f64 = 60.0;
 /// The bells are Student's t with this many degrees of freedom, so that their tails outlast the posterior's.
 const FREEDOM: f64 = 5.0;
-/// The prior's own curvature in z. No bell is wider than that makes it.
-const LEAST_CURVATURE: f64 = 0.3;
+/// The prior's own sd in z. No bell is wider.
+const WIDEST: f64 = 1.8;
 /// Peaks lower than the highest by more than this get no bell.
 const NEGLIGIBLE: f64 = 15.0;
 /// Beyond this z, a quantile rounds to 0 or 1.
@@ -160,17 +161,8 @@ impl Mixture<'_> {
 
     /// Adds a bell with the posterior's curvature at `centre`, and draws from it.
     fn add_bell(&mut self, centre: Vector, stream: &mut Stream) -> Result<()> {
-        const STEP: f64 = 1e-5;
-        let size = centre.len();
-        let slopes = self.landscape.each(&Vec::from_iter(0..=size), |&moved| {
-            let z = centre.map_with_location(|k, _, z| if k == moved { z + STEP } else { z });
-            Ok(self.slope(z.as_slice())?.1)
-        })?;
-        let change = |i: usize, j: usize| Some((slopes[i][j] - slopes[size][j]) / STEP).filter(|c| c.is_finite());
-        let curvature = DMatrix::from_fn(size, size, |i, j| change(i, j).unwrap_or(0.0));
-        let eigen = ((&curvature + curvature.transpose()) / -2.0).symmetric_eigen();
-        let scales = eigen.eigenvalues.map(|curvature| curvature.abs().max(LEAST_CURVATURE).sqrt().recip());
-        let bell = Bell { centre, axes: eigen.eigenvectors, scales };
+        let Widths { axes, scales } = self.landscape.widths(centre.as_slice(), WIDEST, |z| self.slope(z))?;
+        let bell = Bell { centre, axes, scales };
         self.draws.iter_mut().for_each(|draw| draw.proposal += bell.density(&draw.z));
         let places = (0..BATCH).map(|_| bell.draw(stream)).collect();
         self.bells.push(bell);

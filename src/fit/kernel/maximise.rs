@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 
 use crate::error::Result;
 
@@ -39,6 +39,17 @@ pub fn maximise(
     start: &[f64],
     bounds: &[(f64, f64)],
     stop: Stop,
+    objective: impl FnMut(&[f64]) -> Result<(f64, Vec<f64>)>,
+) -> Result<Maximum> {
+    maximise_shaped(start, bounds, None, stop, objective)
+}
+
+/// The same, given a guess at the inverse of the curvature, which saves learning it.
+pub(super) fn maximise_shaped(
+    start: &[f64],
+    bounds: &[(f64, f64)],
+    shape: Option<&DMatrix<f64>>,
+    stop: Stop,
     mut objective: impl FnMut(&[f64]) -> Result<(f64, Vec<f64>)>,
 ) -> Result<Maximum> {
     let clamp = |point: Vector| point.map_with_location(|i, _, value| value.clamp(bounds[i].0, bounds[i].1));
@@ -52,7 +63,7 @@ pub fn maximise(
         if gradient.component_mul(&free).amax() <= stop.gradient {
             break;
         }
-        let mut step = direction(&gradient, &free, &history);
+        let mut step = direction(&gradient, &free, shape, &history);
         step *= (LONGEST_STEP / step.amax()).min(1.0);
         let before = value;
         for _ in 0..RETREATS {
@@ -81,7 +92,12 @@ pub fn maximise(
 }
 
 /// The two-loop recursion within the `free` parameters, over steps and the fall of the gradient along each.
-fn direction(gradient: &Vector, free: &Vector, history: &VecDeque<(Vector, Vector)>) -> Vector {
+fn direction(
+    gradient: &Vector,
+    free: &Vector,
+    shape: Option<&DMatrix<f64>>,
+    history: &VecDeque<(Vector, Vector)>,
+) -> Vector {
     let pairs = history.iter().map(|(moved, fall)| (moved.component_mul(free), fall.component_mul(free)));
     let pairs: Vec<_> = pairs.filter(|(moved, fall)| moved.dot(fall) > 1e-10 * moved.norm() * fall.norm()).collect();
     let (mut step, mut shares) = (gradient.component_mul(free), Vec::new());
@@ -90,7 +106,9 @@ fn direction(gradient: &Vector, free: &Vector, history: &VecDeque<(Vector, Vecto
         step.axpy(-share, fall, 1.0);
         shares.push(share);
     }
-    step *= pairs.first().map_or(1.0 / step.amax().max(1.0), |(moved, fall)| moved.dot(fall) / fall.norm_squared());
+    let shaped = |vector: &Vector| shape.map_or_else(|| vector.clone(), |shape| (shape * vector).component_mul(free));
+    step = shaped(&step);
+    step *= pairs.first().map_or(1.0 / step.amax().max(1.0), |(moved, fall)| moved.dot(fall) / fall.dot(&shaped(fall)));
     for ((moved, fall), share) in pairs.iter().zip(shares).rev() {
         step.axpy(share - fall.dot(&step) / moved.dot(fall), moved, 1.0);
     }

@@ -1,6 +1,8 @@
 //! Models of known covariance: solved on the cheaper route, with their free parameters fitted or integrated over.
 
+mod curvature;
 mod integrate;
+mod landscape;
 mod maximise;
 mod route;
 mod scales;
@@ -9,8 +11,8 @@ mod solved;
 mod view;
 
 pub use integrate::Integral;
+pub use landscape::{Fitted, Landscape};
 pub use maximise::{Maximum, Stop, maximise};
 pub use route::Route;
-pub use search::{Fitted, Landscape};
 pub use solved::Solved;
 pub use view::View;

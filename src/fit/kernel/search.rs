@@ -3,13 +3,14 @@
 //! The evidence often has several peaks in a length, so each length climbs a ladder, and gradients take over from the
 //! best rungs. On a costly scan that search runs on a sample of the rows, and only the last climb on all of them.
 
-use rayon::prelude::*;
+use nalgebra::DMatrix;
 
+use super::landscape::exponentials;
+use super::maximise::maximise_shaped;
 use super::scales::Scales;
-use super::{Maximum, Route, Stop, maximise};
+use super::{Landscape, Maximum, Stop};
 use crate::error::Result;
-use crate::posterior::Solver;
-use crate::prior::covariance::{Free, Model, Role};
+use crate::prior::covariance::Role;
 use crate::progress::Progress;
 use crate::warning::{Caveat, Warning};
 
@@ -19,96 +20,13 @@ const PEAKS_A_LADDER: usize = 2;
 const ROUNDS: usize = 3;
 /// Peaks whose evidence differs by less are one.
 const SAME_PEAK: f64 = 0.02;
+/// A peak that is lower than this in a sample is not tried on the whole.
+const RIVAL: f64 = 10.0;
 /// An amplitude below this share of the noise is faint. Its length then hardly shows in the evidence.
 const FAINT: f64 = 0.1;
-/// Rows in a sample, on the sparse and on the dense route.
-const SPARSE_SAMPLE: usize = 8000;
-const DENSE_SAMPLE: usize = 500;
-/// Unbroken stretches in a sample, which show the short scales.
-const STRETCHES: usize = 8;
-/// Evaluations run side by side while each holds fewer dense entries than this.
-const SIDE_BY_SIDE: usize = 1 << 20;
-
-/// A model with free parameters, and its route.
-#[derive(Clone, Debug)]
-pub struct Landscape {
-    pub model: Model,
-    pub free: Vec<Free>,
-    pub route: Route,
-}
-
-pub struct Fitted {
-    pub values: Vec<f64>,
-    pub warnings: Vec<Warning>,
-}
-
-fn exponentials(logs: &[f64]) -> Vec<f64> {
-    logs.iter().map(|log| log.exp()).collect()
-}
-
-impl Landscape {
-    pub(super) fn evidence(&self, values: &[f64], progress: &Progress) -> Result<f64> {
-        self.route.evidence(&self.model.with(values), &progress.part(0.0, 0.0))
-    }
-
-    pub(super) fn slope(&self, values: &[f64], progress: &Progress) -> Result<(f64, Vec<f64>)> {
-        self.route.evidence_and_gradient(&self.model.with(values), values.len(), &progress.part(0.0, 0.0))
-    }
-
-    /// Does some work for each item, in parallel unless that would hold much memory.
-    pub(super) fn each<I: Sync, T: Send>(&self, items: &[I], work: impl Fn(&I) -> Result<T> + Sync) -> Result<Vec<T>> {
-        match self.route.entries < SIDE_BY_SIDE {
-            true => items.par_iter().map(&work).collect(),
-            false => items.iter().map(work).collect(),
-        }
-    }
-
-    /// Roughly how many seconds one core needs for [`Self::fit`].
-    pub fn fit_seconds(&self) -> f64 {
-        100.0 * self.free.len() as f64 * self.route.seconds
-    }
-
-    pub fn fit(&self, progress: &Progress) -> Result<Fitted> {
-        if self.free.is_empty() {
-            return Ok(Fitted { values: Vec::new(), warnings: Vec::new() });
-        }
-        let search = Search::new(self, progress);
-        let best = search.peaks()?.swap_remove(0);
-        let mut warnings: Vec<Warning> = search.at_bounds(&best.point).collect();
-        if !best.converged {
-            let message = "The fit was still rising when it stopped. Fix some parameters, or give them ranges.";
-            warnings.push(Warning::new(Caveat::NotConverged, message));
-        }
-        let within_range =
-            |(value, free): (f64, &Free)| free.range.map_or(value, |r| value.clamp(r.between[0], r.between[1]));
-        Ok(Fitted {
-            values: exponentials(&best.point).into_iter().zip(&self.free).map(within_range).collect(),
-            warnings,
-        })
-    }
-
-    /// The parameters at each peak that is found, the highest first.
-    pub(super) fn peaks(&self, progress: &Progress) -> Result<Vec<Vec<f64>>> {
-        Ok(Search::new(self, progress).peaks()?.iter().map(|peak| exponentials(&peak.point)).collect())
-    }
-
-    /// The same model on some of the rows, if that is much cheaper.
-    fn sample(&self) -> Option<Self> {
-        let count = self.model.sites.count();
-        let size = if self.route.solver == Solver::Sparse { SPARSE_SAMPLE } else { DENSE_SAMPLE };
-        // A few rows would miss the aliases of a period.
-        if count < 2 * size || self.free.iter().any(|free| free.role == Role::Period) {
-            return None;
-        }
-        let (stride, stretch) = (2 * count / size, count / STRETCHES);
-        let rows: Vec<usize> = (0..count).filter(|i| i % stride == 0 || i % stretch < size / (2 * STRETCHES)).collect();
-        let route = Route { entries: self.route.entries / (count / size).pow(2), ..self.route };
-        Some(Self { model: self.model.pick(&rows), free: self.free.clone(), route })
-    }
-}
 
 #[derive(Clone)]
-struct Search<'a> {
+pub struct Search<'a> {
     landscape: &'a Landscape,
     bounds: Vec<(f64, f64)>,
     rungs: Vec<Vec<f64>>,
@@ -119,7 +37,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(landscape: &'a Landscape, progress: &'a Progress) -> Self {
+    pub fn new(landscape: &'a Landscape, progress: &'a Progress) -> Self {
         let (scales, free) = (Scales::of(&landscape.model), &landscape.free);
         let rungs: Vec<Vec<f64>> = free.iter().map(|free| scales.rungs(&landscape.model, free)).collect();
         // Lengths start apart, the first the longest, so that alike terms take different parts of the signal.
@@ -138,20 +56,23 @@ impl<'a> Search<'a> {
     }
 
     /// The highest first. There is always one.
-    fn peaks(&self) -> Result<Vec<Maximum>> {
+    pub fn peaks(&self) -> Result<Vec<Maximum>> {
         let Some(sample) = self.landscape.sample() else { return self.explore(self.guess.clone()) };
         let rough = Search { landscape: &sample, progress: &self.progress.part(0.0, 0.2), ..self.clone() };
         let found = rough.explore(self.guess.clone())?;
-        let best = &found[0].point;
-        if self.lifted(best) != *best {
-            // What the sample cannot see, all the rows may.
-            return self.explore(self.lifted(best));
+        let (best, lifted) = (&found[0], self.lifted(&found[0].point));
+        let is_faint = |k: usize| sample.free[k].role == Role::Amplitude && lifted[k] > best.point[k];
+        // What the sample cannot see, all the rows may.
+        if (0..lifted.len()).any(is_faint) {
+            return self.explore(lifted);
         }
-        // Near rivals in the sample may win in the whole.
-        let rivals = found.iter().take(PEAKS_A_LADDER).filter(|peak| peak.value > found[0].value - 10.0);
+        let share = sample.model.sites.count() as f64 / self.landscape.model.sites.count() as f64;
         let mut peaks = Vec::new();
-        self.climb_from(&rivals.map(|peak| peak.point.clone()).collect::<Vec<_>>(), &mut peaks)?;
-        Ok(peaks)
+        for rival in found.iter().take(PEAKS_A_LADDER).filter(|peak| peak.value >= best.value - RIVAL) {
+            peaks.push(self.climb(&rival.point, Some(&(rough.shape(&rival.point)? * share)))?);
+        }
+        rank(&mut peaks);
+        if peaks[0].value.is_finite() { Ok(peaks) } else { self.explore(self.guess.clone()) }
     }
 
     fn explore(&self, mut point: Vec<f64>) -> Result<Vec<Maximum>> {
@@ -159,7 +80,8 @@ impl<'a> Search<'a> {
         for round in 0..ROUNDS {
             self.progress.reach(round as f64 / ROUNDS as f64)?;
             let before = peaks.first().map(|peak| peak.value);
-            self.climb_from(&self.starts(point, round == 0)?, &mut peaks)?;
+            peaks.extend(self.landscape.each(&self.starts(point, round == 0)?, |start| self.climb_afresh(start))?);
+            rank(&mut peaks);
             if before.is_some_and(|before| peaks[0].value <= before + SAME_PEAK) {
                 break;
             }
@@ -194,17 +116,29 @@ impl<'a> Search<'a> {
         Ok(starts)
     }
 
-    /// Adds the peaks that are new, and keeps the highest first.
-    fn climb_from(&self, starts: &[Vec<f64>], peaks: &mut Vec<Maximum>) -> Result<()> {
-        let slope = |logs: &[f64]| self.landscape.slope(&exponentials(logs), self.progress);
-        peaks.extend(self.landscape.each(starts, |start| maximise(start, &self.bounds, STOP, slope))?);
-        peaks.sort_by(|a, b| b.value.total_cmp(&a.value));
-        let near = |a: &Maximum, b: &Maximum| a.point.iter().zip(&b.point).all(|(a, b)| (a - b).abs() < 0.5);
-        peaks.dedup_by(|lower, higher| higher.value - lower.value < SAME_PEAK && near(lower, higher));
-        Ok(())
+    fn slope(&self, logs: &[f64]) -> Result<(f64, Vec<f64>)> {
+        self.landscape.slope(&exponentials(logs), self.progress)
     }
 
-    fn at_bounds(&self, point: &[f64]) -> impl Iterator<Item = Warning> {
+    /// The inverse of the curvature.
+    fn shape(&self, point: &[f64]) -> Result<DMatrix<f64>> {
+        Ok(self.landscape.widths(point, 1.0, |logs| self.slope(logs))?.covariance())
+    }
+
+    fn climb(&self, start: &[f64], shape: Option<&DMatrix<f64>>) -> Result<Maximum> {
+        maximise_shaped(start, &self.bounds, shape, STOP, |logs| self.slope(logs))
+    }
+
+    fn climb_afresh(&self, start: &[f64]) -> Result<Maximum> {
+        let peak = self.climb(start, None)?;
+        // A period's peak is so narrow that steps which suit it stall in the other parameters.
+        match self.landscape.free.iter().any(|free| free.role == Role::Period) {
+            true => self.climb(&peak.point, Some(&self.shape(&peak.point)?)),
+            false => Ok(peak),
+        }
+    }
+
+    pub fn at_bounds(&self, point: &[f64]) -> impl Iterator<Item = Warning> {
         self.landscape.free.iter().zip(point).zip(&self.bounds).filter_map(|((free, &log), &(low, high))| {
             let end = match (log <= low, log >= high) {
                 (true, _) => "lowest",
@@ -220,4 +154,11 @@ impl<'a> Search<'a> {
             Some(Warning::new(Caveat::ParameterAtBound, message))
         })
     }
+}
+
+/// Puts the highest first, and keeps each peak once.
+fn rank(peaks: &mut Vec<Maximum>) {
+    peaks.sort_by(|a, b| b.value.total_cmp(&a.value));
+    let near = |a: &Maximum, b: &Maximum| a.point.iter().zip(&b.point).all(|(a, b)| (a - b).abs() < 0.5);
+    peaks.dedup_by(|lower, higher| higher.value - lower.value < SAME_PEAK && near(lower, higher));
 }

@@ -26,7 +26,7 @@ impl Root {
         let (mut order, mut left) = (Vec::from_iter(0..size), matrix.diagonal().as_slice().to_vec());
         let floor = tolerance * left.iter().copied().fold(0.0, f64::max);
         let (mut rank, mut swaps) = (0, Vec::new());
-        while let Some(best) = (rank..size).max_by(|&a, &b| left[a].total_cmp(&left[b])).filter(|&i| left[i] > floor) {
+        while let Some(best) = next_pivot(&left[rank..], floor).map(|offset| rank + offset) {
             let first = rank / PANEL * PANEL;
             swap_symmetric(&mut matrix, first, rank, best);
             order.swap(rank, best);
@@ -80,6 +80,13 @@ impl Root {
         };
         (0..b.ncols()).map(restored).collect()
     }
+}
+
+/// The largest of the diagonal that is left, if it stands above `floor` and the rounding that negative entries show.
+fn next_pivot(left: &[f64], floor: f64) -> Option<usize> {
+    let (highest, rounding) =
+        left.iter().fold((0.0_f64, floor), |(high, low), &entry| (high.max(entry), low.max(-entry)));
+    left.iter().position(|&entry| entry == highest).filter(|_| highest > rounding)
 }
 
 /// Swaps rows and columns a ≤ b of a lower triangle, from column `first` on. The diagonal is kept apart.

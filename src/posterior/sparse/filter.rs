@@ -11,7 +11,7 @@ use pulp::Simd;
 use super::chain::{Chain, Mix, Way};
 use crate::error::Result;
 use crate::linalg::envelope::lanes::{axpy, dot, with_simd};
-use crate::posterior::dense::DETERMINED;
+
 use crate::progress::Progress;
 
 /// Numbers in the covariances of one segment, so that they stay in the cache.
@@ -27,6 +27,8 @@ pub struct Filter {
     /// The belief on entering each segment. A belief is the rows of the covariance P, then the mean m, and then the
     /// mean that data of all ones would give.
     saved: Vec<f64>,
+    /// The share of its prior variance that a datum must keep, given those before.
+    tolerance: f64,
     /// The constant that is taken off the data.
     level: f64,
     /// rᵀG⁻¹r and ln |2πG|, where G is the covariance of the data r.
@@ -102,11 +104,13 @@ pub fn multiply<S: Simd>(simd: S, matrix: &[f64], vector: &[f64], out: &mut [f64
 }
 
 impl Filter {
-    /// With `fit_level`, the constant that maximises the evidence is taken off y. None if some data fix another.
+    /// With `fit_level`, the constant that maximises the evidence is taken off y. None if a datum keeps no more
+    /// than `tolerance` of its variance.
     pub fn run(
         chain: Chain,
         y: Vec<f64>,
         noise: Vec<f64>,
+        tolerance: f64,
         fit_level: bool,
         progress: &Progress,
     ) -> Result<Option<Self>> {
@@ -114,7 +118,7 @@ impl Filter {
         // Large beliefs outgrow the cache anyway, and then the square root holds the least memory.
         let segment = (SEGMENT_NUMBERS / size).max(y.len().isqrt().min(size / 8)).max(1);
         let mut filter =
-            Self { chain, y, noise, segment, saved: Vec::new(), level: 0.0, chi2: 0.0, ln_determinant: 0.0 };
+            Self { chain, y, noise, segment, saved: Vec::new(), tolerance, level: 0.0, chi2: 0.0, ln_determinant: 0.0 };
         let (mut belief, mut tape) = (vec![0.0; size], Tape::default());
         let (mut overlap, mut unit_misfit) = (0.0, 0.0);
         for index in 0..filter.segments() {
@@ -172,7 +176,7 @@ impl Filter {
             let (mean, unit) = means.split_at_mut(stride);
             multiply(simd, covariance, loading, &mut spread);
             let variance = dot(simd, loading, &spread) + self.noise[site];
-            if variance.is_nan() || variance <= DETERMINED * dot(simd, loading, loading) {
+            if variance.is_nan() || variance <= self.tolerance * dot(simd, loading, loading) {
                 return false;
             }
             let precision = variance.recip();

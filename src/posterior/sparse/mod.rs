@@ -13,7 +13,7 @@ use chain::{Chain, Motion};
 use filter::Filter;
 pub use readout::Readout;
 
-use super::dense::Target;
+use super::dense::{DETERMINED, Target};
 use crate::error::{Error, Result};
 use crate::prior::covariance::{Family, Markov, Model, Nodes, Sensitivity, Shape, Sites, Term, Union};
 use crate::progress::Progress;
@@ -61,21 +61,29 @@ impl Sparse {
 
     /// None if some rows are fixed by others.
     pub fn new(model: &Model, progress: &Progress) -> Result<Option<Self>> {
-        Self::on(model, &model.sites, model.residual.to_vec(), model.noise_floor(), progress)
+        Self::on(model, &model.sites, model.residual.to_vec(), model.noise_floor(), DETERMINED, progress)
     }
 
     /// The same, with further sites to report at.
     pub fn with_targets(model: &Model, union: &Union, progress: &Progress) -> Result<Option<Self>> {
         let (y, noise) = (union.spread(&model.residual, 0.0), union.spread(&model.noise_floor(), f64::INFINITY));
-        Self::on(model, &union.sites, y, noise, progress)
+        // Data that passed alone must not now fail by a rounding.
+        Self::on(model, &union.sites, y, noise, 0.0, progress)
     }
 
-    fn on(model: &Model, sites: &Sites, y: Vec<f64>, noise: Vec<f64>, progress: &Progress) -> Result<Option<Self>> {
+    fn on(
+        model: &Model,
+        sites: &Sites,
+        y: Vec<f64>,
+        noise: Vec<f64>,
+        tolerance: f64,
+        progress: &Progress,
+    ) -> Result<Option<Self>> {
         let terms = hidden_terms(model).map(|(_, term)| Some((term.envelope(sites), motion(term, &sites.x)?)));
         let chain = terms.collect::<Option<Vec<_>>>().map(|terms| Chain::new(sites.x.clone(), terms));
         let chain = chain.filter(|chain| fits(chain.states, sites.count()));
         let chain = chain.ok_or_else(|| Error::too_large(format!("{}; use the dense solver", too_many_states())))?;
-        Ok(Filter::run(chain, y, noise, false, progress)?.map(|filter| Self { filter }))
+        Ok(Filter::run(chain, y, noise, tolerance, false, progress)?.map(|filter| Self { filter }))
     }
 
     /// rᵀG⁻¹r.
@@ -146,7 +154,7 @@ pub fn gibbs_evidence(nodes: &Nodes, cut: f64, rows: GibbsRows, mean: Option<f64
     // A window has its positions in its nodes.
     let chain = Chain::new(vec![0.0; count].into(), [(rows.amplitude.to_vec(), motion)]);
     let y = rows.y.iter().map(|y| y - start).collect();
-    let filter = Filter::run(chain, y, rows.variance.to_vec(), mean.is_none(), &progress).ok()??;
+    let filter = Filter::run(chain, y, rows.variance.to_vec(), DETERMINED, mean.is_none(), &progress).ok()??;
     let mut gradient = filter.gradient(&progress).ok()?;
     Some(GibbsEvidence {
         log_evidence: filter.log_evidence(),

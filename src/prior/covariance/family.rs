@@ -58,7 +58,7 @@ impl Family {
                     distances,
                     read,
                     #[inline(always)]
-                    |t| powered_exponential(t, power.value),
+                    move |t| powered_exponential(t, power.value),
                 );
             }
             Self::Cauchy { power, decay } => {
@@ -66,7 +66,7 @@ impl Family {
                     distances,
                     read,
                     #[inline(always)]
-                    |t| cauchy(t, power.value, decay.value),
+                    move |t| cauchy(t, power.value, decay.value),
                 );
             }
             Self::Cosine => each(distances, read, cosine),
@@ -78,7 +78,7 @@ impl Family {
 fn each(distances: &mut [f64], read: impl Fn(f64, Jet) -> f64, jet: impl Fn(f64) -> Jet) {
     vectorised(
         #[inline(always)]
-        || {
+        move || {
             for distance in distances {
                 // Its cube stays finite.
                 let t = distance.min(1e100);

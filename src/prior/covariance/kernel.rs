@@ -76,7 +76,7 @@ impl Kernel {
 
     fn distances(&self, rows: Range<usize>, from: f64, scale: f64) -> Vec<f64> {
         let reciprocal = scale.recip();
-        zip_map([&self.sites.x[rows]], |[x]| (x - from).abs() * reciprocal)
+        zip_map([&self.sites.x[rows]], move |[x]| (x - from).abs() * reciprocal)
     }
 
     fn correlations(&self, rows: Range<usize>, other: &Self, site: usize) -> Vec<f64> {
@@ -96,7 +96,7 @@ impl Kernel {
                 zip_map(
                     [&self.sites.x[rows.clone()], &self.lengths[rows]],
                     #[inline(always)]
-                    |[x, length]| {
+                    move |[x, length]| {
                         let inverse = (length * length + theirs * theirs).recip();
                         (2.0 * length * theirs * inverse).sqrt() * falling((x - their_x).powi(2) * inverse)
                     },

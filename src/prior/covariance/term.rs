@@ -12,8 +12,9 @@ use crate::error::{Error, Result};
 use crate::linalg::dense;
 use crate::progress::Progress;
 
-/// How negative an eigenvalue may be, beside the largest entry, and still pass for rounding.
-const NEGATIVE_EIGENVALUE: f64 = 1e-8;
+/// The rounding that a matrix's entries may have, beside the largest: that of one saved with seven digits. It moves
+/// eigenvalues by about √size times as much.
+const ROUNDING: f64 = 1e-7;
 
 #[derive(Clone, Debug)]
 pub struct Term {
@@ -199,7 +200,7 @@ impl Term {
     pub fn check_definite(&self, progress: &Progress) -> Result<()> {
         let Shape::Matrix(matrix) = &self.shape else { return Ok(()) };
         let (mut shifted, largest) = (DMatrix::clone(matrix), matrix.amax());
-        shifted.set_diagonal(&matrix.diagonal().add_scalar(NEGATIVE_EIGENVALUE * largest));
+        shifted.set_diagonal(&matrix.diagonal().add_scalar(ROUNDING * (matrix.nrows() as f64).sqrt() * largest));
         if largest == 0.0 || dense::Cholesky::new(shifted, 0.0, progress)?.is_some() {
             return Ok(());
         }

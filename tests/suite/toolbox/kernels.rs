@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 use rand::RngExt;
 use serde_json::{Value, json};
 
-use crate::support::job::numbers;
+use crate::support::job::{numbers, post};
 use crate::support::signals::{noisy, rng};
 
 pub fn smooth(amplitude: f64, length_scale: f64) -> Value {
@@ -61,6 +61,15 @@ pub fn scattered(rows: usize, seed: u64) -> (Vec<f64>, Vec<f64>) {
     x[1] = x[0];
     let y = noisy(&x.iter().map(|x| (1.3 * x).sin()).collect::<Vec<_>>(), 0.2, rng);
     (x, y)
+}
+
+/// Data with this signal and noise.
+pub fn simulated(x: &[f64], signal: &Value, noise: &Value, seed: u64) -> Vec<f64> {
+    numbers(&post("simulate", json!({"x": x, "signal": signal, "noise": noise, "seed": seed})).unwrap()["data"][0])
+}
+
+pub fn warning_codes(reply: &Value) -> Vec<&str> {
+    reply["warnings"].as_array().unwrap().iter().map(|warning| warning["code"].as_str().unwrap()).collect()
 }
 
 /// The covariance of rows at `x`.
