@@ -5,6 +5,7 @@ mod deblend;
 mod envelope;
 mod fitting;
 mod kernels;
+mod page;
 mod refusals;
 mod simulate;
 mod solvers;
