@@ -5,7 +5,7 @@ use std::fmt;
 use rand_distr::{Distribution, Poisson};
 use rayon::prelude::*;
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{self, Deserializer, MapAccess, Unexpected, Visitor};
+use serde::de::{self, Deserializer, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
@@ -72,8 +72,13 @@ pub struct SimulateOptions {
 #[serde(untagged)]
 pub enum MockNoise {
     Gaussian(Box<Covariance>),
-    #[schema(value_type = String)]
-    Poisson(()),
+    Named(NamedNoise),
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NamedNoise {
+    Poisson,
 }
 
 impl<'de> Deserialize<'de> for MockNoise {
@@ -88,9 +93,7 @@ impl<'de> Deserialize<'de> for MockNoise {
             }
 
             fn visit_str<E: de::Error>(self, word: &str) -> Result<MockNoise, E> {
-                (word == "poisson")
-                    .then_some(MockNoise::Poisson(()))
-                    .ok_or_else(|| E::invalid_value(Unexpected::Str(word), &self))
+                NamedNoise::deserialize(word.into_deserializer()).map(MockNoise::Named)
             }
 
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<MockNoise, A::Error> {
@@ -178,7 +181,7 @@ impl Simulate {
                         |(noise, field): (Vec<f64>, &Vec<f64>)| noise.iter().zip(field).map(|(n, s)| n + s).collect();
                     data.extend(Sampler::draw(&noise, sites.count(), streams).into_iter().zip(&fields).map(noisy));
                 }
-                Some(MockNoise::Poisson(())) => {
+                Some(MockNoise::Named(NamedNoise::Poisson)) => {
                     data.extend(fields.par_iter().zip(streams).map(counts).collect::<Result<Vec<_>>>()?)
                 }
                 None => {}

@@ -32,7 +32,7 @@ impl Solved {
             Some(sparse) => Factor::Sparse(sparse),
             None if route.solver == Solver::Sparse && !route.may_turn_dense => return Err(too_little_noise()),
             None => Factor::Dense(within_budget(model.sites.count().pow(2), progress, || {
-                Dense::new(&model, progress)?.map_or_else(|| Dense::without_redundant_rows(&model, progress), Ok)
+                Dense::allowing_redundancy(&model, progress)
             })?),
         };
         let solved = Self { model, factor, progress: progress.part(1.0, 1.0) };

@@ -9,7 +9,8 @@ use super::Solved;
 use super::solved::{Factor, too_little_noise};
 use crate::error::{Error, Result};
 use crate::limits::DENSE_POINTS;
-use crate::posterior::dense::Target;
+use crate::linalg::dense::within_budget;
+use crate::posterior::dense::{Dense, Target};
 use crate::posterior::sparse::{Readout, Sparse};
 use crate::posterior::{Link, Posterior, Scatter};
 use crate::prior::covariance::{Component, Map, Reading, Sampler, Sites, Union};
@@ -64,6 +65,21 @@ impl<'a> View<'a> {
 
     fn readout<'b>(&'b self, sparse: &'b Sparse, target: Target) -> Readout<'b> {
         self.widened.as_ref().unwrap_or(sparse).read(&self.solved.model, &self.union.targets, target)
+    }
+
+    /// For when the noise is so small that the sparse solver's rounding would spoil a covariance.
+    fn dense_covariance(&self, target: Target, progress: &Progress) -> Result<DMatrix<f64>> {
+        let (model, rows) = (&self.solved.model, self.union.data.len());
+        if rows > DENSE_POINTS {
+            let detail = format!(
+                "the noise is so small beside the signal that a covariance needs the dense route, which takes \
+                 {DENSE_POINTS} points; take `covariance` out of `include`, or ask for samples"
+            );
+            return Err(Error::too_large(detail).at("include"));
+        }
+        within_budget(rows * rows, progress, || {
+            Dense::allowing_redundancy(model, progress)?.covariance(&self.sites, target, progress)
+        })
     }
 
     fn samplers(&self, progress: &Progress) -> Result<&[Vec<Sampler>]> {
@@ -136,7 +152,10 @@ impl Scatter for Deviations<'_> {
         }
         match &view.solved.factor {
             Factor::Dense(dense) => dense.covariance(&view.sites, *target, progress),
-            Factor::Sparse(sparse) => view.readout(sparse, *target).covariance(progress),
+            Factor::Sparse(sparse) => match view.readout(sparse, *target).covariance(progress)? {
+                Some(covariance) => Ok(covariance),
+                None => view.dense_covariance(*target, progress),
+            },
         }
     }
 }

@@ -42,21 +42,22 @@ fn pull_back(weights: &DMatrix<f64>, response: &Response, size: usize, progress:
 
 fn sensitivity(term: &Term, kernel: &Kernel, weights: &DMatrix<f64>, progress: &Progress) -> Result<Sensitivity> {
     let (size, scalars) = (weights.nrows(), term.shape.scalars());
-    // For each site, the sum down its column of W times the kernel, and times each derivative of the kernel.
+    // For each site, the sum down its column of W times the kernel, and times each derivative of the kernel. Those
+    // are zero on the diagonal, so the part below it is half of all.
     let sums = (0..size).into_par_iter().with_min_len(THREADED_ENTRIES.div_ceil(size)).map(|site| {
         progress.check()?;
-        let weighted = |fill: &dyn Fn(&mut [f64])| {
-            let mut values = vec![0.0; size];
+        let weighted = |first: usize, fill: &dyn Fn(&mut [f64])| {
+            let mut values = vec![0.0; size - first];
             fill(&mut values);
-            with_simd!(|simd| dot(simd, &values, column(weights, site)))
+            with_simd!(|simd| dot(simd, &values, &column(weights, site)[first..]))
         };
         let by_shape: [f64; 3] = std::array::from_fn(|index| match scalars.get(index).and_then(|scalar| scalar.slot) {
-            Some(_) => weighted(&|values| kernel.add_column_by(index, site, values)),
+            Some(_) => weighted(site, &|values| kernel.add_column_by(index, site, values)),
             None => 0.0,
         });
-        Ok((weighted(&|values| kernel.add_column(0, kernel, site, 1.0, values)), by_shape))
+        Ok((weighted(0, &|values| kernel.add_column(0, kernel, site, 1.0, values)), by_shape))
     });
     let (envelope, by_shape): (Vec<f64>, Vec<[f64; 3]>) = sums.collect::<Result<_>>()?;
-    let shape = std::array::from_fn(|index| by_shape.iter().map(|sums| sums[index]).sum::<f64>() / 2.0);
+    let shape = std::array::from_fn(|index| by_shape.iter().map(|sums| sums[index]).sum());
     Ok(Sensitivity { envelope, shape })
 }

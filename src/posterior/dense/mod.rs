@@ -63,8 +63,12 @@ impl Dense {
         factor.map(|factor| Self::of_factor(model, data.outputs().collect(), data, factor, progress)).transpose()
     }
 
-    /// Conditions on the rows that fix the others, which must agree with them.
-    pub fn without_redundant_rows(model: &Model, progress: &Progress) -> Result<Self> {
+    /// If some rows are fixed by others, it conditions on those others. The rest must agree with them.
+    pub fn allowing_redundancy(model: &Model, progress: &Progress) -> Result<Self> {
+        Self::new(model, progress)?.map_or_else(|| Self::without_redundant_rows(model, progress), Ok)
+    }
+
+    fn without_redundant_rows(model: &Model, progress: &Progress) -> Result<Self> {
         let mut matrix = Probe::data(model, &model.sites).covariance(progress)?;
         let sd = matrix.diagonal().map(|variance| variance.max(0.0).sqrt());
         let scale = sd.map(|sd| if sd > 0.0 { sd.recip() } else { 0.0 });

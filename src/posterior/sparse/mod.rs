@@ -7,6 +7,7 @@
 mod chain;
 mod filter;
 mod gradient;
+mod moments;
 mod readout;
 
 use chain::{Chain, Motion};

@@ -55,10 +55,10 @@ impl Kernel {
         self.add_enveloped(rows, weight * other.envelope[site], &correlations, column);
     }
 
-    /// Adds the derivative of a whole column in the log of one of [`Shape::scalars`].
+    /// Adds the derivative of a column, from the diagonal down, in the log of one of [`Shape::scalars`].
     pub fn add_column_by(&self, scalar: usize, site: usize, column: &mut [f64]) {
         let Shape::Stationary { family, scale } = self.shape else { return };
-        let rows = 0..column.len();
+        let rows = site..site + column.len();
         let mut values = self.distances(rows.clone(), self.sites.x[site], scale.value);
         match scalar {
             0 => family.map(&mut values, |t, jet| -t * jet.slope),

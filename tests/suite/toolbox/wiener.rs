@@ -155,3 +155,25 @@ fn data_that_the_covariances_cannot_explain_are_flagged() {
     assert!(warning_codes(&reply(0.2)).is_empty());
     assert_eq!(warning_codes(&reply(0.05)), ["poor_fit"]);
 }
+
+#[test]
+fn the_linear_route_keeps_its_band_when_the_noise_is_tiny() {
+    // The band is hardest to get at the first rows, and after a gap.
+    let x: Vec<f64> = kernels::scattered(400, 10).0.into_iter().filter(|x| !(3.0..7.0).contains(x)).collect();
+    for signal in [smooth(1.0, 0.7), matern(2.5, 1.0, 200.0)] {
+        let y = kernels::simulated(&x, &signal, &white(1e-10), 1);
+        let [dense, sparse] = ["dense", "sparse"].map(|solver| {
+            wiener(
+                json!({"x": x, "y": y, "sigma": 1e-5, "signal": signal, "solver": solver, "include": ["covariance"]}),
+            )
+        });
+        let sd = numbers(&dense["sd"]);
+        let scaled = |reply: &Value, name: &str| {
+            numbers(&reply[name]).iter().zip(&sd).map(|(value, sd)| value / sd).collect::<Vec<_>>()
+        };
+        assert_close(&scaled(&sparse, "sd"), &vec![1.0; sd.len()], 2e-3, "sd");
+        assert_close(&scaled(&sparse, "mean"), &scaled(&dense, "mean"), 2e-2, "mean");
+        let diagonal: Vec<f64> = (0..sd.len()).map(|i| numbers(&sparse["covariance"][i])[i].sqrt() / sd[i]).collect();
+        assert_close(&diagonal, &vec![1.0; sd.len()], 2e-3, "covariance");
+    }
+}
