@@ -1,11 +1,16 @@
 //! Where the data suggest that a free parameter lies.
 
+use std::ops::RangeInclusive;
+
 use realfft::RealFftPlanner;
 
 use crate::prior::covariance::{Free, Model, Role};
 
-/// Periods that are tried, and the most points in the transform that finds them.
-const PERIODS: usize = 6;
+/// Periods are sought in the data less their running mean over each of these many rows to a side, since a trend's
+/// leakage hides a weak wave. This many are taken from each.
+const TREND_ROWS: [usize; 3] = [crate::limits::POINTS, 24, 4];
+const PERIODS: usize = 3;
+/// The most points in the transform that finds them.
 const MOST_BINS: usize = 1 << 22;
 
 pub struct Scales {
@@ -79,20 +84,28 @@ impl Scales {
         let ladder = (0..count).map(|rung| low + (top - low) * (rung as f64 + 0.5) / count as f64);
         match free.role {
             Role::Length => ladder.collect(),
-            Role::Period => ladder.chain(self.strongest_periods(model, low.exp()..=high.exp()).map(f64::ln)).collect(),
+            Role::Period => {
+                let strongest = |rows| {
+                    self.strongest_periods(&model.sites.x, &detrended(&model.residual, rows), low.exp()..=high.exp())
+                };
+                let mut periods: Vec<f64> = TREND_ROWS.into_iter().flat_map(strongest).map(f64::ln).collect();
+                periods.extend([top, (low + top) / 2.0]);
+                periods.sort_by(f64::total_cmp);
+                periods.dedup();
+                periods
+            }
             _ => Vec::new(),
         }
     }
 
     /// The highest peaks of the periodogram. The evidence's peaks in a period are far too narrow for a ladder.
-    fn strongest_periods(&self, model: &Model, range: std::ops::RangeInclusive<f64>) -> impl Iterator<Item = f64> {
+    fn strongest_periods(&self, x: &[f64], y: &[f64], range: RangeInclusive<f64>) -> Vec<f64> {
         // Sixteen frequencies across each peak, and eight bins in the shortest period.
         let length = 16.0 * self.extent;
         let bins = ((8.0 * length / range.start()) as usize).clamp(64, MOST_BINS).next_power_of_two();
-        let (x, mut binned) = (&model.sites.x, vec![0.0; bins]);
-        let mean = model.residual.iter().sum::<f64>() / x.len() as f64;
-        for (position, y) in x.iter().zip(&*model.residual) {
-            binned[((position - x[0]) / length * bins as f64).round() as usize] += y - mean;
+        let mut binned = vec![0.0; bins];
+        for (position, y) in x.iter().zip(y) {
+            binned[((position - x[0]) / length * bins as f64).round() as usize] += y;
         }
         let transform = RealFftPlanner::new().plan_fft_forward(bins);
         let mut waves = transform.make_output_vec();
@@ -101,6 +114,17 @@ impl Scales {
         let is_peak = |&k: &usize| power(k) > power(k - 1).max(power(k + 1)) && range.contains(&(length / k as f64));
         let mut peaks: Vec<usize> = (1..waves.len() - 1).filter(is_peak).collect();
         peaks.sort_by(|&a, &b| power(b).total_cmp(&power(a)));
-        peaks.into_iter().take(PERIODS).map(move |k| length / k as f64)
+        peaks.into_iter().take(PERIODS).map(|k| length / k as f64).collect()
     }
+}
+
+/// Each value less the mean of those within `reach` rows.
+fn detrended(y: &[f64], reach: usize) -> Vec<f64> {
+    let mut sums = vec![0.0];
+    y.iter().enumerate().for_each(|(row, y)| sums.push(sums[row] + y));
+    let trend = |row: usize| {
+        let (first, end) = (row.saturating_sub(reach), y.len().min(row + reach + 1));
+        (sums[end] - sums[first]) / (end - first) as f64
+    };
+    y.iter().enumerate().map(|(row, y)| y - trend(row)).collect()
 }

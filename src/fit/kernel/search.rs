@@ -103,12 +103,15 @@ impl<'a> Search<'a> {
             let on = |rung: f64| [&point[..k], &[rung], &point[k + 1..]].concat();
             let heights =
                 self.landscape.each(rungs, |&rung| self.landscape.evidence(&exponentials(&on(rung)), self.progress))?;
-            let apart = |i: usize, j: usize| self.landscape.free[k].role == Role::Period || heights[i] >= heights[j];
+            // Each rung of a period is a peak of its own, whose height says little until the rest has adapted to it.
+            let is_period = self.landscape.free[k].role == Role::Period;
+            let apart = |i: usize, j: usize| is_period || heights[i] >= heights[j];
             let is_top = |&i: &usize| apart(i, i.saturating_sub(1)) && apart(i, (i + 1).min(rungs.len() - 1));
             let mut tops: Vec<usize> = (0..rungs.len()).filter(is_top).collect();
             tops.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
-            let is_new = |&&i: &&usize| fresh || (rungs[i] - point[k]).abs() > std::f64::consts::LN_2;
-            starts.extend(tops.iter().take(PEAKS_A_LADDER).filter(is_new).map(|&i| on(rungs[i])));
+            let is_new = |&&i: &&usize| fresh || is_period || (rungs[i] - point[k]).abs() > std::f64::consts::LN_2;
+            let count = if is_period && fresh { tops.len() } else { PEAKS_A_LADDER };
+            starts.extend(tops.iter().take(count).filter(is_new).map(|&i| on(rungs[i])));
             if fresh {
                 point[k] = rungs[tops[0]];
             }

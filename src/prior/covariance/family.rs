@@ -61,12 +61,21 @@ impl Family {
                     move |t| powered_exponential(t, power.value),
                 );
             }
+            // The rational quadratic, which is the usual one, takes half the work.
+            Self::Cauchy { power: Scalar { value: 2.0, .. }, decay } => {
+                each(
+                    distances,
+                    read,
+                    #[inline(always)]
+                    move |t| cauchy((t * t, 2.0 * t, raised(t, 2.0).2), decay.value),
+                );
+            }
             Self::Cauchy { power, decay } => {
                 each(
                     distances,
                     read,
                     #[inline(always)]
-                    move |t| cauchy(t, power.value, decay.value),
+                    move |t| cauchy(raised(t, power.value), decay.value),
                 );
             }
             Self::Cosine => each(distances, read, cosine),
@@ -142,8 +151,7 @@ fn powered_exponential(t: f64, power: f64) -> Jet {
 }
 
 #[inline(always)]
-fn cauchy(t: f64, power: f64, decay: f64) -> Jet {
-    let (u, by_t, by_power) = raised(t, power);
+fn cauchy((u, by_t, by_power): (f64, f64, f64), decay: f64) -> Jet {
     let exponent = decay * ln(1.0 + u);
     let value = falling(exponent);
     let by_u = -decay * value / (1.0 + u);

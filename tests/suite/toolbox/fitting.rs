@@ -40,6 +40,17 @@ fn every_kind_is_fitted_at_least_as_well_as_the_truth() {
 }
 
 #[test]
+fn a_weak_wave_is_found_on_a_strong_trend() {
+    let wave = json!({"kind": "cosine", "amplitude": 1, "period": 0.37});
+    let (signal, (x, _)) = (json!({"kind": "sum", "of": [smooth(30.0, 2.0), wave]}), kernels::scattered(300, 5));
+    for seed in 0..3 {
+        let y = simulated(&x, &signal, &white(0.1), seed);
+        let reply = post("wiener", json!({"x": x, "y": y, "signal": unknown(&signal)})).unwrap();
+        assert_close(&[reply["signal"]["of"][1]["period"].as_f64().unwrap()], &[0.37], 0.005, "period");
+    }
+}
+
+#[test]
 fn units_do_not_matter() {
     let (x, y) = kernels::scattered(150, 2);
     let fit = |x_unit: f64, y_unit: f64| {
