@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
-use super::gaussian::{Mean, SECONDS_A_NUMBER, check_samples, check_terms, entries_to_draw, rows_as_sites};
+use super::gaussian::{
+    Mean, SECONDS_A_NUMBER, check_magnitude, check_samples, check_terms, entries_to_draw, rows_as_sites,
+};
 use super::{Job, Provenance, Record};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -215,6 +217,8 @@ impl Job for Simulate {
         let mut options: SimulateOptions = fields.take()?;
         check_samples(options.samples())?;
         let x = options.take_positions()?;
+        check_magnitude("x", x.iter().copied())?;
+        check_magnitude("f_nl", [options.f_nl].into_iter())?;
         let signal = fixed_terms(&mut options.signal, "signal", x.len())?;
         let noise = match &mut options.noise {
             Some(MockNoise::Gaussian(noise)) => fixed_terms(noise, "noise", x.len())?,

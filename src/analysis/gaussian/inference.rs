@@ -3,6 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::doubts::doubts;
 use super::reporter::{Reported, Reporter};
 use super::{Mean, Problem, SECONDS_A_NUMBER, check_samples, entries_to_draw};
 use crate::analysis::{Provenance, Record, Residuals};
@@ -14,11 +15,7 @@ use crate::posterior::{Include, Positions, PosteriorOptions, Solver};
 use crate::prior::covariance::{Covariance, Free, Sampler, Sites};
 use crate::progress::Progress;
 use crate::scan::Scan;
-use crate::warning::{Caveat, Warning};
 
-/// The data fit badly if their χ² per row is above this, and this many sd above 1.
-const POOR_CHI2: f64 = 1.5;
-const POOR_SCORE: f64 = 5.0;
 /// About how many draws a simultaneous band takes.
 const BAND_DRAWS: usize = 400;
 
@@ -202,23 +199,4 @@ impl Inference {
 
 fn draws(asked: &PosteriorOptions) -> usize {
     asked.samples + if asked.includes(Include::Simultaneous) { BAND_DRAWS } else { 0 }
-}
-
-fn doubts(solved: &Solved, chi2: f64) -> impl Iterator<Item = Warning> {
-    let (rows, redundant) = (solved.model.sites.count(), solved.redundant_rows());
-    let poor = (chi2 > POOR_CHI2.max(1.0 + POOR_SCORE * (2.0 / rows as f64).sqrt())).then(|| {
-        let message = format!(
-            "y varies more than the signal and noise allow: χ² is {chi2:.3} a row, where 1 is expected. The band holds \
-             only if they are right. Check `mean` and the noise, or leave parameters out to have them fitted."
-        );
-        Warning::new(Caveat::PoorFit, message)
-    });
-    let fixed = (redundant > 0).then(|| {
-        let message = format!(
-            "{redundant} of {rows} rows have so little noise that the others fix them. They agree, and add nothing; \
-             `log_evidence` is that of the others."
-        );
-        Warning::new(Caveat::RowsLeftOut, message)
-    });
-    poor.into_iter().chain(fixed)
 }

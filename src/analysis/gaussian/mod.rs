@@ -1,5 +1,6 @@
 //! What the jobs on a known covariance share.
 
+mod doubts;
 mod inference;
 mod problem;
 mod reporter;
@@ -11,7 +12,7 @@ pub use reporter::Reported;
 use crate::error::{Error, Result};
 use crate::numbers::PerRow;
 use crate::posterior::Positions;
-use crate::prior::covariance::{Sampler, Sites, Term};
+use crate::prior::covariance::{MAGNITUDES, Sampler, Sites, Term};
 
 /// One core's seconds for each number of a reply, drawn and written.
 pub const SECONDS_A_NUMBER: f64 = 5e-8;
@@ -34,6 +35,17 @@ pub fn check_samples(samples: usize) -> Result<()> {
 
 pub fn check_terms(terms: usize) -> Result<()> {
     check_count("signal", "covariances in all", terms, MOST_TERMS)
+}
+
+/// Fails if the squares of these numbers would overflow, or all vanish.
+pub fn check_magnitude(field: &str, values: impl Iterator<Item = f64>) -> Result<()> {
+    let largest = values.map(f64::abs).max_by(f64::total_cmp).unwrap_or(0.0);
+    if largest == 0.0 || MAGNITUDES.contains(&largest) {
+        return Ok(());
+    }
+    let detail =
+        format!("{field} reaches {largest:.1e} in size; change units so that this lies between 1e-100 and 1e100");
+    Err(Error::invalid(field, detail))
 }
 
 /// Fails unless there are some names, and no two are the same.

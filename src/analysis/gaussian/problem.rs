@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{MOST_FREE, Mean, check_count, check_terms};
+use super::{MOST_FREE, Mean, check_count, check_magnitude, check_terms};
 use crate::error::Result;
 use crate::fit::kernel::{Landscape, Route};
 use crate::numbers::PerRow;
@@ -70,7 +70,11 @@ impl Problem {
         let noise_terms = noise_terms.into_iter().map(|term| term.per_exposure(exposure.clone())).collect();
 
         let expected = total_mean(&components, &means, &sites);
-        let residual = sites.rows.iter().zip(expected).map(|(&row, mean)| scan.rate_of(row) - mean).collect();
+        let residual: Arc<[f64]> =
+            sites.rows.iter().zip(expected).map(|(&row, mean)| scan.rate_of(row) - mean).collect();
+        check_magnitude("y", residual.iter().copied())?;
+        check_magnitude("x", sites.x.iter().copied())?;
+        check_magnitude("sigma", sigma.into_iter().flat_map(|sigma| rows.iter().map(|row| sigma[row])))?;
         let model = Model { sites, residual, components, noise: Component::on_scan(noise_terms) };
         check_terms(model.terms().count())?;
         check_count("signal", "free parameters", free.len(), MOST_FREE)?;

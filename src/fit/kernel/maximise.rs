@@ -81,7 +81,8 @@ pub(super) fn maximise_shaped(
                 break;
             }
             // The top of the parabola through what was seen.
-            step *= (promise / (2.0 * (promise - rise))).max(0.1).min(0.5);
+            let top = promise / (2.0 * (promise - rise));
+            step *= if top.is_nan() { 0.1 } else { top.clamp(0.1, 0.5) };
         }
         if value == before {
             history.clear();

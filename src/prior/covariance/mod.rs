@@ -27,6 +27,7 @@ pub use model::{Component, Grid, Map, Model, Placement, Response};
 pub use nodes::{Nodes, Span};
 pub use parameter::{Density, Free, Parameter, Range, Role};
 pub use profile::{Profile, Table};
+pub use resolve::MAGNITUDES;
 pub use sampler::Sampler;
 pub use sites::{Sites, Union};
 pub use term::{Reading, Sensitivity, Shape, Term};

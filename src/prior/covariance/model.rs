@@ -141,6 +141,11 @@ impl Model {
         self.variance_of(self.noise.terms.iter().filter(|term| matches!(term.shape, Shape::White)))
     }
 
+    /// The prior variance in each datum of the components that live on the scan's x.
+    pub fn signal_variance(&self) -> Vec<f64> {
+        self.variance_of(self.components.iter().filter(|part| part.grid.is_none()).flat_map(|part| &part.terms))
+    }
+
     fn variance_of<'a>(&self, terms: impl Iterator<Item = &'a Term>) -> Vec<f64> {
         let mut variance = vec![0.0; self.sites.count()];
         for term in terms {

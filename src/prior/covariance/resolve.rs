@@ -13,7 +13,7 @@ use crate::numbers::{Numbers, PerRow};
 /// How far a matrix may be from symmetric, beside its largest entry: enough for one saved with seven digits.
 const ASYMMETRY: f64 = 1e-6;
 /// Beyond these, the products of squares that the solvers form would overflow.
-const MAGNITUDES: std::ops::RangeInclusive<f64> = 1e-100..=1e100;
+pub const MAGNITUDES: std::ops::RangeInclusive<f64> = 1e-100..=1e100;
 
 impl Kind {
     fn fields(self) -> &'static [&'static str] {

@@ -19,8 +19,8 @@ use crate::random::{self, Stream};
 /// The share of the variance that a draw may miss: a little above the rounding of a kernel's values.
 const LOST_VARIANCE: f64 = 1e-13;
 /// The same on a grid too long for a dense factor, where the FFT is the only way.
-const LOST_ON_A_LONG_GRID: f64 = 1e-6;
-/// The longest ring in which a grid is embedded: in grids, and in points, which bounds memory.
+const LOST_ON_A_LONG_GRID: f64 = 1e-9;
+/// The longest ring in which a grid is embedded: in grids while a dense factor could serve, and else in points.
 const LONGEST_RING: usize = 16;
 const MOST_RING_POINTS: usize = 1 << 24;
 
@@ -133,7 +133,7 @@ impl Means {
         if count > DENSE_POINTS {
             let detail = format!(
                 "draws of {} at these {count} points need the dense route, which takes {DENSE_POINTS}; use fewer \
-                 points, or an even grid that is many length scales long",
+                 points, or an even grid that is at least a length scale long",
                 term.field
             );
             return Err(Error::too_large(detail).at(&*term.field));
@@ -152,13 +152,29 @@ fn embed(shape: &Shape, x: &[f64]) -> Option<Spectrum> {
     if x.iter().enumerate().any(|(i, x)| (x - first - i as f64 * step).abs() > slack) {
         return None;
     }
-    let tolerance = if x.len() > DENSE_POINTS { LOST_ON_A_LONG_GRID } else { LOST_VARIANCE };
+    let (tolerance, longest) = match x.len() {
+        ..=DENSE_POINTS => (LOST_VARIANCE, LONGEST_RING * x.len()),
+        _ => (LOST_ON_A_LONG_GRID, MOST_RING_POINTS),
+    };
     let sizes = std::iter::successors(Some((2 * x.len()).next_power_of_two()), |size| Some(2 * size));
-    sizes.take_while(|&size| size <= MOST_RING_POINTS.min(LONGEST_RING * x.len())).find_map(|size| {
-        let mut lags: Vec<f64> = (0..size).map(|lag| lag.min(size - lag) as f64 * step / scale.value).collect();
+    sizes.take_while(|&size| size <= longest).find_map(|size| {
+        let mut lags: Vec<f64> = (0..=size / 2).map(|lag| lag as f64 * step / scale.value).collect();
         family.map(&mut lags, |_, jet| jet.value);
+        level_off(&mut lags[x.len() - 1..]);
+        lags.extend_from_within(1..size / 2);
+        lags[size / 2 + 1..].reverse();
         Spectrum::of_ring(lags, tolerance)
     })
+}
+
+/// Bends the lags beyond the grid smoothly onto the last. A kink at the ring's far side would need negative power.
+fn level_off(tail: &mut [f64]) {
+    // erfc is within rounding of 2 and of 0 this far either way.
+    const REACH: f64 = 5.8;
+    let (last, steps) = (tail[tail.len() - 1], (tail.len() - 1) as f64);
+    for (index, value) in tail.iter_mut().enumerate().filter(|(_, value)| **value != last) {
+        *value = last + (*value - last) * libm::erfc(REACH * (2.0 * index as f64 / steps - 1.0)) / 2.0;
+    }
 }
 
 fn smooth_white_noise(nodes: &Nodes, spans: &[Span], lengths: &[f64], stream: &mut Stream) -> Vec<f64> {

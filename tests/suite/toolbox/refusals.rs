@@ -57,6 +57,7 @@ fn what_a_covariance_cannot_give_is_refused() {
     assert_refused("wiener", with(request(smooth(1.0, 1.0)), "include", ["lines"]), "include", "denoise");
     assert_refused("wiener", with(request(json!({"kind": "cauchy"})), "solver", "sparse"), "solver", "linear-time");
     assert_refused("wiener", with(request(white(0)), "noise", white(0)), "noise", "too little noise");
+    assert_refused("wiener", with(request(white(1)), "y", [1e-200, 0.0]), "y", "units");
 }
 
 #[test]

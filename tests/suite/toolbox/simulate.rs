@@ -41,6 +41,15 @@ fn an_even_grid_may_be_far_longer_than_the_dense_route_takes() {
 }
 
 #[test]
+fn a_long_grid_may_span_only_a_few_length_scales() {
+    let signal = json!({"kind": "cauchy", "amplitude": 1, "length_scale": 4000, "power": 2, "decay": 0.5});
+    let fields =
+        arrays(&post("simulate", json!({"size": 13_000, "signal": signal, "samples": 40})).unwrap(), "samples");
+    let steps = fields.chunks(13_000).flat_map(|field| field.windows(2).map(|pair| 4000.0 * (pair[1] - pair[0])));
+    assert_close(&[rms(steps)], &[1.0], 0.2, "the slope's sd");
+}
+
+#[test]
 fn mean_f_nl_and_noise_are_applied_to_one_field() {
     let mut request = json!({"size": 3000, "signal": matern(1.5, 1.0, 5.0), "samples": 2});
     request["seed"] = 7.into();

@@ -154,6 +154,8 @@ fn data_that_the_covariances_cannot_explain_are_flagged() {
     let reply = |sigma: f64| wiener(json!({"x": x, "y": y, "sigma": sigma, "signal": smooth(1.0, 1.0)}));
     assert!(warning_codes(&reply(0.2)).is_empty());
     assert_eq!(warning_codes(&reply(0.05)), ["poor_fit"]);
+    let faint = wiener(json!({"y": [1, 0], "sigma": 1e-7, "signal": smooth(1.0, 1.0)}));
+    assert_eq!(warning_codes(&faint), ["noise_unresolved"]);
 }
 
 #[test]
