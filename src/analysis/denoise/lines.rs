@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::error::Result;
-use crate::fit::lines::Table;
+use crate::fit::lines::{Row, Table};
 use crate::linalg::simd::zip_map;
 use crate::noise::Observed;
 use crate::posterior::{Curve, Estimate, Positions, z_score};
@@ -15,6 +15,9 @@ use crate::warning::{Caveat, Warning};
 pub const SECONDS_A_ROW: f64 = 4e-6;
 /// A misfit above this share of the lines' height is warned of.
 const POOR_MISFIT: f64 = 0.02;
+
+/// So is more than this share of the area in long runs of overlapping lines.
+const POOR_CHAINING: f64 = 0.6;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Decomposition {
@@ -83,12 +86,25 @@ impl Decomposition {
 }
 
 fn poor_fit(table: &Table) -> Option<Warning> {
-    (table.misfit > POOR_MISFIT).then(|| {
-        let message = format!(
-            "Lines of one simple shape miss this scan by {:.0}% of their height. Their errors are widened to match, \
-             and one feature may be listed as several lines. The curve is not affected.",
+    let cause = if table.misfit > POOR_MISFIT {
+        format!(
+            "Lines of one simple shape miss this scan by {:.0}% of their height, and their errors are widened to match.",
             100.0 * table.misfit
-        );
-        Warning::new(Caveat::LinesFitPoorly, message)
-    })
+        )
+    } else if chained_share(&table.lines) > POOR_CHAINING {
+        "Most of the area is in runs of lines that overlap too much to be told apart.".to_owned()
+    } else {
+        return None;
+    };
+    Some(Warning::new(
+        Caveat::LinesFitPoorly,
+        format!("{cause} One feature may be listed as several lines. The curve is not affected."),
+    ))
+}
+
+/// The share of the area in runs of three or more lines, each within a width of the next.
+fn chained_share(lines: &[Row]) -> f64 {
+    let area = |lines: &[Row]| lines.iter().map(|[.., (area, _)]| area).sum::<f64>();
+    let runs = lines.chunk_by(|[(left, _), _, (a, _), _], [(right, _), _, (b, _), _]| right - left < a.max(*b));
+    runs.filter(|run| run.len() > 2).map(area).sum::<f64>() / area(lines)
 }

@@ -17,7 +17,7 @@ mod widths;
 use rayon::prelude::*;
 
 pub use laplace::Laplace;
-pub use table::Table;
+pub use table::{Row, Table};
 
 use super::frame::Frame;
 use super::splines::Splines;
@@ -28,9 +28,7 @@ use rounds::{DOF_COST, Fitter, Plan, Solved};
 use start::Start;
 
 /// For the curve, the background may become supple enough to mend a shape that is slightly off.
-const PLAN: Plan = Plan { rounds: 7, steps: 6, least_length: 0.3 };
-/// Rounds that the starts with and without twins all run, before the best goes on alone.
-const TRIAL_ROUNDS: usize = 2;
+const PLAN: Plan = Plan { rounds: 7, steps: 6, least_length: 0.3, least_lorentzian: -1.0, trial_rounds: 2 };
 /// What twins must gain in χ². Where there are none, they fall onto their lines and shift every position.
 const TWIN_COST: f64 = 20.0;
 /// A twin's distance, over the expected one, must stay in this range.
@@ -53,31 +51,17 @@ pub fn for_curve(frame: &Frame, splines: &Splines, progress: &Progress) -> Resul
 /// Runs the rounds on the best of these starts. None if it fails, or its loss stays above `most_loss`.
 fn run(fitters: Vec<Fitter>, most_loss: f64, progress: &Progress) -> Result<Option<(Fitter, Solved)>> {
     let trial = |mut fitter: Fitter| {
-        let mut solved = fitter.round()?;
-        while fitter.done < TRIAL_ROUNDS {
-            progress.check().ok()?;
-            solved = fitter.round()?;
-        }
+        let (first, rounds) = (fitter.round()?, fitter.plan.trial_rounds);
+        let solved = fitter.advance(first, |done, _| done >= rounds, progress)?;
         let distance = solved.solution.at.model.shape.twin_distance();
         let loss = solved.loss + if fitter.start.tube.is_some() { TWIN_COST } else { 0.0 };
         (TWIN_DISTANCES.0..TWIN_DISTANCES.1).contains(&distance).then_some((loss, fitter, solved))
     };
-    let trials: Vec<_> = fitters.into_par_iter().filter_map(trial).collect();
-    progress.check()?;
-    let Some((_, mut fitter, mut solved)) = trials.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) else {
-        return Ok(None);
-    };
-    loop {
-        progress.reach(fitter.done as f64 / (fitter.done + 2) as f64)?;
-        if fitter.done >= HOPELESS.0 && solved.loss > most_loss {
-            return Ok(None);
-        }
-        let last = fitter.complete;
-        fitter.reweigh(&solved.fit);
-        drop(solved);
-        match fitter.round() {
-            Some(next) if !last => solved = next,
-            outcome => return Ok(outcome.map(|solved| (fitter, solved))),
-        }
-    }
+    let best = fitters.into_par_iter().filter_map(trial).min_by(|a, b| a.0.total_cmp(&b.0));
+    let hopeless = |done: usize, solved: &Solved| done >= HOPELESS.0 && solved.loss > most_loss;
+    let outcome = best.and_then(|(_, mut fitter, solved)| {
+        let solved = fitter.advance(solved, hopeless, progress)?;
+        (!hopeless(fitter.done, &solved)).then_some((fitter, solved))
+    });
+    progress.check().map(|()| outcome)
 }

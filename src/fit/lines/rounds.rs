@@ -13,6 +13,7 @@ use crate::fit::splines::round::{Learning, Spline, Target};
 use crate::linalg::simd::zip_map;
 use crate::linalg::vector::sum_of;
 use crate::prior::line::{Line, Profile, Shape, Tails};
+use crate::progress::Progress;
 
 /// In sd of its height: what a new line needs, and what an old one needs to stay.
 const ADD: f64 = 4.1;
@@ -48,6 +49,9 @@ pub struct Plan {
     pub steps: usize,
     /// The least ℓ that a round of the background starts from, in usual widths.
     pub least_length: f64,
+    pub least_lorentzian: f64,
+    /// Rounds that the starts with and without twins all run, before the best goes on alone.
+    pub trial_rounds: usize,
 }
 
 pub struct Fitter {
@@ -61,11 +65,13 @@ pub struct Fitter {
     widths: Widths,
     /// The background's ln ℓ at each bin.
     log_length: Vec<f64>,
-    plan: Plan,
+    pub plan: Plan,
     /// Rounds so far.
     pub done: usize,
     /// Whether the lines are all found.
-    pub complete: bool,
+    complete: bool,
+    /// Whether a round has been solved since.
+    finished: bool,
 }
 
 /// The outcome of a round.
@@ -83,7 +89,8 @@ impl Fitter {
         let widths = start.widths;
         let seeded =
             start.seeds.iter().map(|seed| (Line::new(seed.height, seed.centre, seed.width), widths.prior(seed.along)));
-        let model = Model { lines: seeded.collect(), shape: Shape::default(), coefficients: Vec::new() };
+        let model =
+            Model { lines: seeded.collect(), shape: Shape::new(plan.least_lorentzian), coefficients: Vec::new() };
         let log_length = zip_map([&bins.along], |[along]| widths.usual(along) + FIRST_LENGTH.ln());
         Self {
             weight: bins.weights(&bins.pilot),
@@ -95,6 +102,7 @@ impl Fitter {
             plan,
             done: 0,
             complete: false,
+            finished: false,
             start,
             bins,
         }
@@ -106,6 +114,24 @@ impl Fitter {
         self.weight = self
             .bins
             .weights(&zip_map([fit, &self.bins.pilot], |[fit, pilot]| (sign * (sign * fit).max(0.0) + pilot) / 2.0));
+    }
+
+    /// Runs on from the last round, until the fit is finished or `enough` says so. None if it fails or is cancelled.
+    pub fn advance(
+        &mut self,
+        mut last: Solved,
+        enough: impl Fn(usize, &Solved) -> bool,
+        progress: &Progress,
+    ) -> Option<Solved> {
+        while !self.finished && !enough(self.done, &last) {
+            progress.reach(self.done as f64 / (self.done + 2) as f64).ok()?;
+            if self.done >= STIFF_ROUNDS {
+                self.reweigh(&last.fit);
+            }
+            drop(last);
+            last = self.round()?;
+        }
+        Some(last)
     }
 
     /// None if the model has failed, or has no line left.
@@ -128,6 +154,7 @@ impl Fitter {
             misfits.iter().sum::<f64>() + DOF_COST * (background.effective_dof() + 3.0 * self.model.lines.len() as f64);
 
         self.done += 1;
+        self.finished = self.complete;
         if !self.complete {
             learn_widths(&mut self.model, &mut self.widths, &solution);
             let candidates = search(&problem, &solution, &self.widths, &self.start);

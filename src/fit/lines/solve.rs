@@ -8,7 +8,7 @@ use super::tiles::{Layout, Patch, SplineRow};
 use crate::fit::splines::round::Spline;
 use crate::linalg::envelope::{Cholesky, Envelope};
 use crate::linalg::vector::padded;
-use crate::prior::line::{Line, NEVER_NEGATIVE, SHAPE_PRIOR};
+use crate::prior::line::{Line, SHAPE_PRIOR};
 use crate::prior::spline;
 
 /// A step is not taken if it would lower χ² by less than this, and this much for each line.
@@ -25,8 +25,6 @@ const LONGEST_STEP: (f64, f64) = (0.4, 0.5);
 const WIDEST: f64 = 2.5;
 /// How hard a background below its floor is pulled back, over the pull of the data.
 const FLOOR_WEIGHT: f64 = 30.0;
-/// The sd of a shared parameter below 0, where it makes no sense, over its prior sd.
-const BELOW_ZERO: f64 = 0.02;
 /// With more parameters than this on one tile, the lines are too crowded to mean anything, and too costly.
 const MOST_COLUMNS: usize = 400;
 /// The fewest tiles that are worth a thread.
@@ -150,15 +148,8 @@ impl<'a> Problem<'a> {
         for ((line, width), &index) in model.lines.iter().zip(&layout.line_index) {
             visit(&[index + 2], &[1.0], line.log_width - width.mean, 1.0 / width.variance);
         }
-        for (k, (value, (mean, sd))) in model.shape.0.iter().zip(SHAPE_PRIOR).enumerate() {
+        for (k, (value, (mean, sd))) in model.shape.values.iter().zip(SHAPE_PRIOR).enumerate() {
             visit(&[layout.border + k], &[1.0], value - mean, 1.0 / (sd * sd));
-        }
-        for (parameters, factors) in NEVER_NEGATIVE {
-            let sum: f64 = parameters.iter().zip(factors).map(|(&k, factor)| factor * model.shape.0[k]).sum();
-            if sum < 0.0 {
-                let sd = SHAPE_PRIOR[parameters[0]].1 * BELOW_ZERO;
-                visit(&parameters.iter().map(|k| layout.border + k).collect::<Vec<_>>(), factors, sum, 1.0 / (sd * sd));
-            }
         }
     }
 
@@ -195,7 +186,7 @@ impl<'a> Problem<'a> {
     fn moved(&self, from: &Linearised, step: &[f64]) -> Model {
         let (mut model, layout) = (from.model.clone(), &from.layout);
         model.coefficients.iter_mut().zip(&layout.spline_index).for_each(|(value, &index)| *value += step[index]);
-        model.shape.0.iter_mut().zip(&step[layout.border..]).for_each(|(value, step)| *value += step);
+        model.shape.values.iter_mut().zip(&step[layout.border..]).for_each(|(value, step)| *value += step);
         for ((line, prior), &index) in model.lines.iter_mut().zip(&layout.line_index) {
             let (shift, narrowest) =
                 (LONGEST_STEP.1 * line.width(), self.bins.at(&self.bins.row_spacing, line.centre).ln());

@@ -2,7 +2,7 @@
 
 use super::bins::Bins;
 use super::laplace::Laplace;
-use super::model::ORDER;
+use super::model::{Model, ORDER};
 use super::rounds::{Fitter, Plan, Solved};
 use super::start::{Start, skew_sign};
 use crate::error::Result;
@@ -12,14 +12,16 @@ use crate::fit::splines::{LEAST_ROWS, Splines};
 use crate::linalg::band::Band;
 use crate::linalg::sequence::bounds;
 use crate::linalg::simd::zip_map;
+use crate::linalg::vector::sum_of;
 use crate::noise::Noise;
 use crate::prior::line::{Line, Profile, SHARED, Shape};
 use crate::prior::spline::Reading;
 use crate::progress::Progress;
 use crate::scan::Series;
 
-/// The background stays stiff, so that it takes nothing from the lines.
-const PLAN: Plan = Plan { rounds: 8, steps: 10, least_length: 1.5 };
+/// The background stays stiff, so that it takes nothing from the lines. A false twin would shift every position,
+/// so the starts with and without twins all run to the end.
+const PLAN: Plan = Plan { rounds: 8, steps: 10, least_length: 1.5, least_lorentzian: 0.0, trial_rounds: usize::MAX };
 /// While lines are sought, this share of their height is added to the noise. At high counts no simple shape fits,
 /// and without it the scan gets tiled with lines.
 const SLACK: f64 = 0.02;
@@ -163,10 +165,13 @@ fn background_moments(laplace: &Laplace, u: &[f64]) -> Moments {
         |first: usize, r: usize| index.get(first + r).map_or(0.0, |&other| laplace.covariance[(index[first], other)]);
     let covariance =
         Band::<ORDER> { rows: (0..index.len()).map(|first| std::array::from_fn(|r| entry(first, r))).collect() };
+    // The shelves are a step in the background, and no part of a line's area.
+    let Model { lines, shape, coefficients } = &laplace.model;
+    let [with, without] = [*shape, shape.without_shelf()]
+        .map(|shape| sum_of(lines.iter().map(|&(line, _)| Profile::new(line, shape)), u));
+    let spline = laplace.basis.curve(coefficients, u, Reading::Value);
     Moments {
-        mean: zip_map([&laplace.basis.curve(&laplace.model.coefficients, u, Reading::Value)], move |[mean]| {
-            sign * mean
-        }),
+        mean: zip_map([&spline, &with, &without], move |[spline, with, without]| sign * (spline + with - without)),
         variance: laplace.basis.variance(&covariance, u, Reading::Value),
     }
 }
@@ -203,7 +208,7 @@ fn with_errors(laplace: &Laplace, group: &[(Line, usize)]) -> Row {
     let slope = |(parameter, &index): (usize, &usize)| {
         let (mut lines, mut shape, step) = (lines.clone(), shape, NUDGE * laplace.covariance[(index, index)].sqrt());
         let own = lines.iter_mut().flat_map(|line| [&mut line.height, &mut line.centre, &mut line.log_width]);
-        own.chain(&mut shape.0).skip(parameter).take(1).for_each(|value| *value += step);
+        own.chain(&mut shape.values).skip(parameter).take(1).for_each(|value| *value += step);
         let moved = estimates(&lines, shape);
         std::array::from_fn(|k| (moved[k] - best[k]) / step)
     };
