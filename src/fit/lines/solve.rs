@@ -147,6 +147,9 @@ impl<'a> Problem<'a> {
         }
         for ((line, width), &index) in model.lines.iter().zip(&layout.line_index) {
             visit(&[index + 2], &[1.0], line.log_width - width.mean, 1.0 / width.variance);
+            // Heights and centres have no prior to pull them, only enough precision to be determined.
+            visit(&[index], &[1.0], 0.0, 0.01 / (line.height.powi(2) + 1.0 / self.bins.at(self.weight, line.centre)));
+            visit(&[index + 1], &[1.0], 0.0, (-2.0 * line.log_width).exp());
         }
         for (k, (value, (mean, sd))) in model.shape.values.iter().zip(SHAPE_PRIOR).enumerate() {
             visit(&[layout.border + k], &[1.0], value - mean, 1.0 / (sd * sd));
@@ -175,11 +178,6 @@ impl<'a> Problem<'a> {
             matrix.add_outer(precision, indices, slopes);
             indices.iter().zip(slopes).for_each(|(&index, slope)| gradient[index] -= precision * offset * slope);
         });
-        // Heights and centres have no prior to pull them, only enough precision to be determined.
-        for ((line, _), &index) in model.lines.iter().zip(&layout.line_index) {
-            matrix[(index, index)] += 0.01 / (line.height.powi(2) + 1.0 / self.bins.at(self.weight, line.centre));
-            matrix[(index + 1, index + 1)] += (-2.0 * line.log_width).exp();
-        }
         (matrix, gradient)
     }
 
@@ -243,5 +241,74 @@ impl Linearised {
     /// The model at each bin.
     pub fn fit(&self, bins: &Bins) -> Vec<f64> {
         self.patches.iter().zip(&bins.tiles).flat_map(|(patch, tile)| &patch.value[..tile.len()]).copied().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::{DMatrix, DVector};
+
+    use super::super::start::{CURVE, Start};
+    use super::super::{PLAN, rounds::Fitter};
+    use super::*;
+    use crate::fit::frame::Frame;
+    use crate::fit::splines::Splines;
+    use crate::noise::Observed;
+    use crate::progress::Progress;
+    use crate::random::{normals, stream};
+    use crate::scan::Scan;
+
+    fn fitter() -> Fitter {
+        let lines = |x: f64| {
+            [40.0, 130.0, 141.0, 300.0, 420.0].iter().map(|at| 50.0 / (1.0 + ((x - at) / 3.0).powi(2))).sum::<f64>()
+        };
+        let x: Vec<f64> = (0..480).map(f64::from).collect();
+        let y = x
+            .iter()
+            .zip(normals(&mut stream(1, 0), 480))
+            .map(|(&x, noise)| lines(x) + (x / 90.0).sin() + noise)
+            .collect();
+        let observed = Observed::new(&Scan { x: x.into(), y, ..Scan::default() }, &Default::default()).unwrap();
+        let frame = Frame::new(&observed.series, &observed.noise);
+        let splines = Splines::fit(&frame, &Progress::default()).unwrap();
+        let start = Start::all(&frame, &splines.at_rows, 1.0, CURVE).remove(0);
+        let bins = Bins::new(&frame, &splines, &start);
+        Fitter::new(start, bins, PLAN)
+    }
+
+    #[test]
+    fn the_tiled_solve_matches_a_dense_one_on_a_jacobian_from_finite_differences() {
+        let mut fitter = fitter();
+        let solved = fitter.round().unwrap();
+        let (bins, weight) = (&fitter.bins, &fitter.weight);
+        let problem = Problem::new(bins, &solved.background, &bins.y, weight);
+        let Solution { at, covariance, remaining, .. } = problem.solve(solved.solution.at.model, 0).unwrap();
+        let size = at.layout.size();
+        assert!(at.layout.tiles.len() > 8 && covariance.first(at.layout.border - 1) > size / 3);
+
+        let nudged = |index: usize, step: f64| {
+            let step: Vec<f64> = (0..size).map(|other| if other == index { step } else { 0.0 }).collect();
+            DVector::from_vec(problem.linearise(problem.moved(&at, &step)).unwrap().fit(bins))
+        };
+        let jacobian = DMatrix::from_columns(&Vec::from_iter(
+            (0..size).map(|index| (nudged(index, 1e-6) - nudged(index, -1e-6)) / 2e-6),
+        ));
+        let weighted = jacobian.transpose() * DMatrix::from_diagonal(&DVector::from_column_slice(weight));
+        let mut precision = &weighted * &jacobian;
+        let mut gradient = weighted * (DVector::from_column_slice(&bins.y) - DVector::from_vec(at.fit(bins)));
+        problem.each_prior(&at.model, &at.layout, |indices, slopes, offset, strength| {
+            let mut slope = DVector::zeros(size);
+            indices.iter().zip(slopes).for_each(|(&index, value)| slope[index] = *value);
+            precision.ger(strength, &slope, &slope, 1.0);
+            gradient.axpy(-strength * offset, &slope, 1.0);
+        });
+        let dense = precision.try_inverse().unwrap();
+        let (sd, step) = (dense.diagonal().map(f64::sqrt), &dense * gradient);
+        for i in 0..size {
+            assert!((remaining[i] - step[i]).abs() < 1e-4 * sd[i], "step {i}");
+            for j in covariance.first(i)..=i {
+                assert!((covariance[(i, j)] - dense[(i, j)]).abs() < 1e-4 * sd[i] * sd[j], "entry {i}, {j}");
+            }
+        }
     }
 }

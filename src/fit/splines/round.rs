@@ -123,15 +123,20 @@ impl<const Q: usize> Spline<Q> {
         covariance
     }
 
-    /// The coefficients, less the share of each d that the prior decides.
+    /// For one interval, s = λ d² and e = 1 − λ var(d), the share of d that the data decide.
+    ///
+    /// The evidence's gradient in ln λ is (e − s) / 2.
+    #[inline(always)]
+    fn shares(&self, covariance: &Band<Q>, interval: usize) -> (f64, f64) {
+        let (top, stiffness) = (&self.roughness.top[interval], self.roughness.stiffness[interval]);
+        let (d, variance) =
+            (dot(top, &self.coefficients[interval..]), quadratic_form(&covariance.block(interval), top));
+        (stiffness * d * d, (1.0 - stiffness * variance.abs()).max(1e-9))
+    }
+
     pub fn effective_dof(&self) -> f64 {
-        let (covariance, Roughness { top, stiffness }) = (self.covariance(), &self.roughness);
-        let decided = top
-            .iter()
-            .zip(stiffness)
-            .enumerate()
-            .map(|(j, (top, stiffness))| stiffness * quadratic_form(&covariance.block(j), top));
-        self.coefficients.len() as f64 - decided.sum::<f64>()
+        let covariance = self.covariance();
+        Self::DEGREE + (0..self.roughness.top.len()).map(|interval| self.shares(&covariance, interval).1).sum::<f64>()
     }
 
     /// ln evidence less the ln likelihood of the fit, if the polynomial part may lie anywhere in `range`.
@@ -241,7 +246,7 @@ struct Newton {
 impl Newton {
     /// Moves ln ℓ toward the maximum of evidence × prior.
     ///
-    /// With s = λ d² and e = 1 − λ var(d), the evidence's gradient is p (e − s). The prior's penalty is
+    /// The evidence's gradient is p (e − s). The prior's penalty is
     /// ½ Σ k (Δ ln ℓ)², with k = 2 / (τ² × the two intervals' widths in ℓ), held fixed within the step.
     fn step<const Q: usize>(
         &mut self,
@@ -267,9 +272,9 @@ impl Newton {
             || {
                 spline.factor.invert_into(covariance);
                 let (mut last_spring, mut last_pull) = (0.0, 0.0);
-                for (j, (top, stiffness)) in spline.roughness.top.iter().zip(&spline.roughness.stiffness).enumerate() {
-                    let s = credence * stiffness * dot(top, &spline.coefficients[j..]).powi(2);
-                    let e = (1.0 - stiffness * quadratic_form(&covariance.block(j), top).abs()).max(1e-9);
+                for j in 0..count {
+                    let (s, e) = spline.shares(covariance, j);
+                    let s = credence * s;
                     let pull = springs[j] * (logs[(j + 1).min(count - 1)] - logs[j]);
                     self.change[j] = p * (e - s) + pull - last_pull;
                     self.curvature[j] = [CURVATURE * p * p * (e + s) + springs[j] + last_spring, -springs[j]];
@@ -282,5 +287,67 @@ impl Newton {
                 }
             },
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::{DMatrix, DVector};
+
+    use super::*;
+    use crate::random::{normals, stream};
+
+    const ROWS: usize = 60;
+
+    fn matches_the_dense_formulas<const Q: usize>() {
+        let u: Vec<f64> = (0..ROWS).map(|row| row as f64 + 0.3 * (row as f64).sin()).collect();
+        let z: Vec<f64> =
+            u.iter().zip(normals(&mut stream(1, 0), ROWS)).map(|(u, noise)| 9.0 * (u / 6.0).sin() + noise).collect();
+        let weight: Vec<f64> = u.iter().map(|u| 0.5 + u / 60.0).collect();
+        let target = Target { u: &u, spacing: &[1.0; ROWS], z: &z, weight: &weight };
+        let mut spline = Spline::<Q>::fit(target, &mut vec![1.2; ROWS], Learning::plain(0.4));
+
+        let size = spline.basis.size();
+        let dense = |rows: Vec<(usize, [f64; Q])>| {
+            DMatrix::from_fn(rows.len(), size, |i, j| {
+                j.checked_sub(rows[i].0).and_then(|r| rows[i].1.get(r)).copied().unwrap_or(0.0)
+            })
+        };
+        let (design, top) = (
+            dense(spline.basis.design(&u, Reading::Value)),
+            dense(spline.roughness.top.iter().copied().enumerate().collect()),
+        );
+        let diagonal = |values: &[f64]| DMatrix::from_diagonal(&DVector::from_column_slice(values));
+        let precision = design.transpose() * diagonal(&weight) * &design
+            + top.transpose() * diagonal(&spline.roughness.stiffness) * &top;
+        let covariance = &design * precision.try_inverse().unwrap() * design.transpose();
+        let mean = &covariance * diagonal(&weight) * DVector::from_column_slice(&z);
+        assert!((DVector::from_vec(spline.curve(&u)) - mean).amax() < 1e-9);
+        assert!(
+            (DVector::from_vec(spline.basis.variance(&spline.covariance(), &u, Reading::Value))
+                - covariance.diagonal())
+            .amax()
+                < 1e-9
+        );
+        assert!((spline.effective_dof() - (covariance * diagonal(&weight)).trace()).abs() < 1e-7);
+
+        let (s, e) = spline.shares(&spline.covariance(), 5);
+        let (gram, projection) = spline.basis.normal_equations(&u, &z, &weight);
+        let mut evidence_after = |change: f64| {
+            spline.roughness.stiffness[5] *= change.exp();
+            spline.solve(&gram, &projection, &mut Band::default());
+            let misfit: f64 =
+                spline.curve(&u).iter().zip(&z).zip(&weight).map(|((fit, z), weight)| weight * (z - fit).powi(2)).sum();
+            spline.log_occam_factor(1.0) - misfit / 2.0
+        };
+        assert!(((evidence_after(1e-3) - evidence_after(-2e-3)) / 2e-3 - (e - s) / 2.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn posterior_and_gradient_match_the_dense_formulas_and_finite_differences() {
+        matches_the_dense_formulas::<2>();
+        matches_the_dense_formulas::<3>();
+        matches_the_dense_formulas::<4>();
+        matches_the_dense_formulas::<5>();
     }
 }
