@@ -24,7 +24,6 @@ pub enum Caveat {
     LinesFitPoorly,
     ScansDiffer,
     RowsLeftOut,
-    FileIncomplete,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
