@@ -226,6 +226,14 @@ fn only_the_tolerance_carries_a_unit() {
 }
 
 #[test]
+fn the_band_holds_where_the_signal_dwarfs_the_noise() {
+    let x = linspace(0.0, 10.0, 300);
+    let truth = raised(&x, 0.0, 1e4);
+    let reply = gibbs(json!({"x": x, "y": noisy(&truth, 1.0, &mut rng(13)), "sigma": 1, "solver": "sparse"}));
+    assert!(reply.curve.sd.iter().all(|sd| (0.05..1.0).contains(sd)) && coverage(&reply, &truth) > 0.8);
+}
+
+#[test]
 fn a_flattened_peak_is_reported() {
     let x = linspace(0.0, 10.0, 500);
     let truth: Vec<f64> = x.iter().map(|&x| 100.0 + 300.0 * line(x, 6.0, 0.15, 0.0)).collect();

@@ -48,7 +48,7 @@ fn equal_scans_rarely_raise_an_alarm_whatever_their_noise() {
     let (mut alarms, mut spikes, mut periods) = (0, 0, 0);
     for (scans, points) in [(2, 600), (3, 40), (5, 1000), (12, 300), (30, 200)].into_iter().cycle().take(20) {
         let truth = pattern(points, 80.0, rng).1;
-        let kinds: [&dyn Fn(&mut Stream) -> Vec<f64>; 6] = [
+        let kinds: [&dyn Fn(&mut Stream) -> _; 6] = [
             &|rng| counts(&truth, rng),
             &|rng| counts(&times(&truth, 0.003), rng),
             &|rng| times(&counts(&times(&truth, 0.01), rng), 0.37),

@@ -10,8 +10,8 @@ use super::curvature::{Curvature, Metric};
 use super::layout::{Layout, Terms};
 use crate::random::{self, Stream};
 
-/// The length of a trajectory, in posterior sd. A quarter turn gives an independent draw of a Gaussian.
-const TRAJECTORY: f64 = 1.6;
+/// The length of a trajectory, in posterior sd. A quarter turn would do for a Gaussian, but some directions are softer.
+const TRAJECTORY: f64 = 2.2;
 const MOST_LEAPS: usize = 10;
 /// The shares of proposals that tuning aims to have accepted.
 const LEAP_ACCEPTANCE: f64 = 0.72;
@@ -24,14 +24,21 @@ const RANGE: f64 = 25.0;
 /// The posterior, and a Gaussian that is near it at every t.
 pub struct Target<'a> {
     pub layout: Layout<'a>,
-    pub curvature: Curvature,
+    curvature: Curvature,
     /// The Gaussian's mean times its precision, which does not depend on t.
-    pub pull: Vec<f64>,
+    pull: Vec<f64>,
     /// τ is half-Cauchy, and this is the logarithm of its scale squared.
-    pub prior_centre: f64,
+    prior_centre: f64,
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    /// At this t, the Gaussian is centred on the layout's own θ.
+    pub fn new(layout: Layout<'a>, t: f64, prior_centre: f64) -> Option<Self> {
+        let layout = layout.normalised();
+        let curvature = Curvature::measure(&layout, &layout.start)?;
+        Some(Self { pull: curvature.metric(t.exp())?.times(&layout.start), layout, curvature, prior_centre })
+    }
+
     /// The differences between knots, each of which brings a factor 1/τ to the prior's normalisation.
     fn freedom(&self) -> f64 {
         (self.layout.knots.x.len() - 1) as f64
@@ -57,12 +64,12 @@ impl Target<'_> {
 pub struct State {
     pub theta: Vec<f64>,
     pub t: f64,
-    pub terms: Terms,
+    terms: Terms,
 }
 
 pub struct Chain<'a> {
     target: &'a Target<'a>,
-    pub state: State,
+    state: State,
     stream: Stream,
     /// The lengths of a leap and of a move in t.
     leap: f64,
@@ -72,16 +79,18 @@ pub struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    /// Starts at the Gaussian's mean for this t.
-    pub fn new(target: &'a Target<'a>, t: f64, stream: Stream) -> Option<Self> {
-        let theta = target.gaussian(t)?.0;
-        let leap = (theta.len() as f64).powf(-0.25);
-        let state = State { terms: target.layout.terms(&theta)?, theta, t };
+    /// Starts at a draw from the Gaussian for this t, or nearer to the layout's θ if that cannot be solved for.
+    pub fn new(target: &'a Target<'a>, t: f64, mut stream: Stream) -> Option<Self> {
+        let (mean, metric) = target.gaussian(t)?;
+        let drawn = metric.displace(&mean, &random::normals(&mut stream, mean.len()));
+        let leap = (mean.len() as f64).powf(-0.25);
+        let starts = [drawn, mean, target.layout.start.clone()].into_iter();
+        let state = starts.filter_map(|theta| Some(State { terms: target.layout.terms(&theta)?, theta, t })).next()?;
         Some(Self { target, state, stream, leap, stride: 2.0 * leap, evaluations: 0 })
     }
 
     /// `tuning` is how fast the step lengths adapt. It must be 0 for a draw that is kept.
-    pub fn sweep(&mut self, tuning: f64) {
+    pub fn sweep(&mut self, tuning: f64) -> State {
         let proposal = self.trajectory();
         self.leap *= (tuning * (self.judge(proposal) - LEAP_ACCEPTANCE)).exp();
         self.draw_tolerance();
@@ -89,6 +98,7 @@ impl<'a> Chain<'a> {
             let proposal = self.carry();
             self.stride *= (tuning * (self.judge(proposal) - CARRY_ACCEPTANCE)).exp();
         }
+        self.state.clone()
     }
 
     /// Metropolis's rule, for a state and its log acceptance ratio. Gives the chance that it had.

@@ -4,12 +4,12 @@
 
 use std::sync::OnceLock;
 
+use super::evidence::{Evidence, Loadings};
 use super::knots::Knots;
 use super::problem::{Parameters, Problem, Rows};
 use super::unsolvable;
 use crate::error::Result;
 use crate::linalg::simd::{exp, zip_map};
-use crate::posterior::sparse::{GibbsEvidence, GibbsRows, gibbs_evidence};
 use crate::prior::covariance::Nodes;
 use crate::prior::hypocrisy::{Place, Rule};
 
@@ -150,9 +150,9 @@ impl<'a> Layout<'a> {
         let (solved, mut gradient) = (self.solve(theta)?, vec![0.0; theta.len()]);
         self.places.iter().zip(solved.by_length).for_each(|(place, by)| place.add(&mut gradient, by));
         if self.amplitudes.is_none() {
-            gradient[theta.len() - 1] = solved.by_amplitude.iter().sum();
+            gradient[theta.len() - 1] = solved.by_amplitude;
         }
-        solved.log_evidence.is_finite().then_some(Slope { value: solved.log_evidence, gradient })
+        Some(Slope { value: solved.value, gradient })
     }
 
     /// The same, with the tilt and the penalty for leaving the bounds: all that does not depend on τ.
@@ -179,7 +179,7 @@ impl<'a> Layout<'a> {
         self.problem.settings.shape.stiffness(&self.knots.x, self.log_length(theta))
     }
 
-    fn solve(&self, theta: &[f64]) -> Option<GibbsEvidence> {
+    fn solve(&self, theta: &[f64]) -> Option<Evidence> {
         // Far out, the answer would be wrong, and slow too.
         let near = |(now, then): (&f64, &f64)| (-3.0 * SHRINK..2.0 * GROW).contains(&(now - then));
         if !theta.iter().zip(&self.knots.log_length).all(near) {
@@ -187,14 +187,8 @@ impl<'a> Layout<'a> {
         }
         let logs: Vec<f64> = self.places.iter().map(|place| place.read(theta)).collect();
         let amplitude = self.amplitudes.clone().unwrap_or_else(|| vec![theta[theta.len() - 1].exp(); logs.len()]);
-        let length_scale = zip_map([&logs], |[log]| exp(log));
-        let rows = GibbsRows {
-            y: &self.bins.y,
-            variance: &self.bins.variance,
-            length_scale: &length_scale,
-            amplitude: &amplitude,
-        };
-        gibbs_evidence(&self.nodes, self.cut, rows, self.problem.settings.mean)
+        let lengths = zip_map([&logs], |[log]| exp(log));
+        Loadings::new(&self.nodes, self.cut, &lengths, &amplitude)?.evidence(&self.bins, self.problem.settings.mean)
     }
 }
 

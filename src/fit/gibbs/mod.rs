@@ -7,6 +7,7 @@
 mod chain;
 mod curvature;
 mod ensemble;
+mod evidence;
 mod knots;
 mod layout;
 mod mixing;
@@ -159,7 +160,10 @@ fn choose(problem: &Problem, progress: &Progress) -> Result<Choice> {
     let centre = match &problem.settings.length_scale {
         Some(given) => {
             let knots = Knots::of(given, problem.ends());
-            search::polish(&Layout::unbinned(problem, knots, problem.spread.ln())?, (0.0, 0.0), progress)?
+            match (&problem.settings.amplitude, problem.settings.mean) {
+                (Some(_), Some(mean)) => Parameters { knots, log_amplitude: 0.0, mean },
+                _ => search::polish(&Layout::unbinned(problem, knots, problem.spread.ln())?, (0.0, 0.0), progress)?,
+            }
         }
         None => search::varying(problem, search::constant(problem, progress)?, tolerance, progress)?,
     };

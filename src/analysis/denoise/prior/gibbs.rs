@@ -100,7 +100,7 @@ fn caveats(outcome: &Outcome) -> Vec<Warning> {
     let unmixed = outcome.mixing.filter(|mixing| !mixing.converged()).map(|mixing| {
         let message = format!(
             "The chains for the tolerance have not converged (r_hat {:.2}, {:.0} effective samples), so it is only \
-             rough. Compare fits at fixed tolerances around it.",
+             rough, as happens when weak features may be either signal or noise. The curve averages over all the chains.",
             mixing.r_hat, mixing.effective_samples
         );
         Warning::new(Caveat::NotConverged, message)

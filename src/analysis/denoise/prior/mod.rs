@@ -21,7 +21,7 @@ use crate::warning::Warning;
 /// One core's seconds for each row of an adaptive fit.
 const SECONDS_A_ROW: f64 = 1e-6;
 /// The same under the gibbs prior: with its length scale given, fitted, and with the tolerance inferred too.
-const GIBBS_SECONDS_A_ROW: [f64; 3] = [2e-5, 6e-5, 1e-3];
+const GIBBS_SECONDS_A_ROW: [f64; 3] = [1e-5, 3e-5, 6e-4];
 
 /// What is assumed of the signal.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
