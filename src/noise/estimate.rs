@@ -37,11 +37,13 @@ pub struct Found {
     pub rescaled: Option<f64>,
     pub correlation: Vec<f64>,
     pub doubt: Option<Vec<f64>>,
+    /// No noise was stated and next to none shows, so any that there is must be as smooth as the signal.
+    pub is_smooth: bool,
 }
 
 impl Found {
     fn plain(weight: Vec<f64>, proportional: bool) -> Self {
-        Self { weight, proportional, rescaled: None, correlation: Vec::new(), doubt: None }
+        Self { weight, proportional, rescaled: None, correlation: Vec::new(), doubt: None, is_smooth: false }
     }
 }
 
@@ -143,6 +145,7 @@ impl<'a> Revision<'a> {
         let (Probes { grid, fine, live }, size) = (self.probes, self.size);
         let overstated = self.stated.from_sigma && size < 1.0;
         let is_noise = |plateau: &Plateau| match overstated {
+            _ if !plateau.is_sure => false,
             true => size * plateau.rise < 1.3,
             false => plateau.correlation.iter().sum::<f64>() < SMOOTHEST_NOISE,
         };
@@ -164,7 +167,9 @@ impl<'a> Revision<'a> {
             }
             None if grid.y.len() < SHORT => self.doubt_a_short_scan(),
             None if !self.stated.from_sigma => {
-                let nearby = running_mean::<33>(&product(&fine.power(&self.profile.unit), live));
+                let power = product(&fine.power(&self.profile.unit), live);
+                self.doubt = self.probes.bursts(&self.profile.variance(), &quotient(&power, &self.profile.factor));
+                let nearby = running_mean::<33>(&power);
                 apply(&mut self.profile.factor, [&nearby], |factor, [nearby]| lesser(factor, LOCAL_CAP * nearby));
             }
             None => {}
@@ -188,8 +193,16 @@ impl<'a> Revision<'a> {
             false => (self.profile.variance(), least_variance(y)),
         };
         apply(&mut weight, [], move |variance, []| 1.0 / variance.max(least));
-        let corrected = self.doubt.is_none() && (self.stated.from_sigma || self.stated.counts && proportional);
+        let is_smooth = !self.stated.has_size() && self.doubt.is_none() && self.probes.is_smooth();
+        let corrected = self.doubt.is_none() && self.stated.from_sigma || self.stated.counts && proportional;
         let doubt = self.doubt.filter(|doubt| doubt.iter().any(|&doubt| doubt > 0.0));
-        Found { weight, proportional, rescaled: corrected.then_some(self.size), correlation: self.correlation, doubt }
+        Found {
+            weight,
+            proportional,
+            rescaled: corrected.then_some(self.size),
+            correlation: self.correlation,
+            doubt,
+            is_smooth,
+        }
     }
 }

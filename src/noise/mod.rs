@@ -10,6 +10,7 @@ mod options;
 mod outliers;
 mod plateau;
 mod probes;
+mod recording;
 mod shape;
 mod stated;
 mod trend;
@@ -45,6 +46,13 @@ impl Noise {
     /// The factor by which correlation raises the variance of a long average.
     pub fn long_run(&self) -> f64 {
         1.0 + 2.0 * self.summary.correlation.iter().sum::<f64>()
+    }
+
+    fn add_doubt(&mut self, mut more: Vec<f64>) {
+        if let Some(doubt) = &self.doubt {
+            columns::apply(&mut more, [doubt], |more, [doubt]| more + doubt);
+        }
+        self.doubt = Some(more);
     }
 
     /// The variance of a point whose signal is `signal`.

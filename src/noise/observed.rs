@@ -3,6 +3,7 @@
 use super::columns::{count, extent, median_size, quotient};
 use super::estimate::{Found, SHORT, estimate};
 use super::outliers::{empty_bins, spikes};
+use super::recording::{allow_for_recording, saturation};
 use super::stated::Stated;
 use super::{Model, Noise, NoiseOptions, NoiseSummary, Spikes};
 use crate::error::{Error, Result};
@@ -53,11 +54,17 @@ impl Observed {
         let merged = merge(scan, rows, &stated)?;
         stated.weight.clone_from(&merged.weight);
         let (counts, from_sigma) = (stated.counts, stated.from_sigma);
-        let noise = match options.scale {
+        let mut noise = match options.scale {
             Some(scale) => scaled(&merged.series, stated, scale, options),
             None => estimated(scan, rows, &merged, stated, options, &mut warnings),
         };
         warnings.extend(caveats(&noise, options));
+        if options.scale.is_none() && !(counts && noise.proportional && noise.summary.scale == 1.0) {
+            warnings.extend(allow_for_recording(&merged.series.y, &mut noise));
+        }
+        if warnings.iter().all(|warning| warning.code != Caveat::NoiseClipped) {
+            warnings.extend(saturation(&merged.series.y));
+        }
         let size_is_estimated = !(options.scale.is_some() || from_sigma || counts && noise.proportional);
         let Merged { series, places, .. } = merged;
         Ok(Self { series, noise, excluded: Excluded::default(), warnings, places, size_is_estimated })
@@ -149,8 +156,13 @@ fn estimated(
     if !stated.has_size() && merged.weight.len() < SHORT {
         stated.learn_from_repeats(scan, rows, merged);
     }
-    let Found { weight, proportional, rescaled, correlation, doubt } =
+    let Found { weight, proportional, rescaled, correlation, doubt, is_smooth } =
         estimate(&merged.series, stated, options.correlation.as_deref());
+    if is_smooth {
+        let message = "The scan is smooth from row to row, so it comes back almost as it is. If it was smoothed, \
+                       interpolated or transformed, its noise is not in the band: give sigma.";
+        warnings.push(Warning::new(Caveat::NoiseUnresolved, message));
+    }
     let counts = counts && proportional;
     let scale = match rescaled {
         Some(size) => {

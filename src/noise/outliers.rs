@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Noise;
-use super::columns::{apply, count, extent, greater, median_size, mirrored, running_median, taps, windowed};
+use super::columns::{apply, count, extent, median_size, running_median, taps, windowed};
 use crate::linalg::simd::zip_map;
 
 /// Equal values in a row that it takes to suggest an empty stretch.
@@ -14,6 +14,8 @@ const FEWEST_OTHERS: usize = 20;
 const SPIKE_SDS: f64 = 6.0;
 /// and this many times as far from it as both points two away, which a resolved peak does not.
 const SPIKE_SHARPNESS: f64 = 3.0;
+/// If both its neighbours are raised by this share of its height, it is a narrow peak.
+const SHOULDERS: f64 = 0.1;
 
 /// Runs of zero, or of one value far outside the rest, that are too long for chance in a scan that is noisy elsewhere.
 pub fn empty_bins(y: &[f64]) -> Vec<Range<usize>> {
@@ -40,7 +42,7 @@ pub fn empty_bins(y: &[f64]) -> Vec<Range<usize>> {
 }
 
 /// Differences of noise grow with their order, and those of a smooth signal shrink.
-fn is_noisy(y: &[f64]) -> bool {
+pub fn is_noisy(y: &[f64]) -> bool {
     let third = windowed(y, 1, |[a, b, c, d, _]| d - a + 3.0 * (b - c));
     let fourth = windowed(y, 1, |[a, b, c, d, e]| a + e - 4.0 * (b + d) + 6.0 * c);
     median_size(&fourth) > median_size(&third)
@@ -50,16 +52,27 @@ fn is_noisy(y: &[f64]) -> bool {
 pub fn spikes(y: &[f64], noise: &Noise) -> Vec<(usize, f64)> {
     let (level, proportional) = (running_median::<5>(y), noise.proportional);
     let mut excess = zip_map([y, &level, &noise.weight], move |[y, level, weight]| {
-        let least = SPIKE_SDS * SPIKE_SDS * if proportional { level * weight + 1.0 } else { weight };
-        ((y - level) * weight).powi(2) - least
+        ((y - level) / SPIKE_SDS).powi(2) - if proportional { level + 1.0 / weight } else { 1.0 } / weight
     });
-    if count([&excess], |[excess]| excess > 0.0) == 0 {
+    if let Some(doubt) = &noise.doubt {
+        apply(&mut excess, [doubt], |excess, [doubt]| excess - doubt);
+    }
+    if y.len() < 5 || count([&excess], |[excess]| excess > 0.0) == 0 {
         return Vec::new();
     }
-    let (before, after) = (mirrored::<5>(y, |y| y[0]), mirrored::<5>(y, |y| y[4]));
-    apply(&mut excess, [y, &level, &before, &after], |excess, [y, level, before, after]| {
-        let slope = greater((before - level).abs(), (after - level).abs());
-        if (y - level).abs() > SPIKE_SHARPNESS * slope { excess } else { 0.0 }
-    });
-    (0..y.len()).filter(|&point| excess[point] > 0.0).map(|point| (point, level[point])).collect()
+    let stands_alone = |point: usize| {
+        let height = y[point] - level[point];
+        // In heights above the level. At an end, the one side stands for both.
+        let beside = |away: usize| {
+            let (before, after) = (point.checked_sub(away), Some(point + away).filter(|&after| after < y.len()));
+            [before.or(after), after.or(before)].map(|other| (y[other.unwrap_or(point)] - level[point]) / height)
+        };
+        let ([left, right], outer) = (beside(1), beside(2));
+        let is_sharp = outer.iter().all(|outer| SPIKE_SHARPNESS * outer.abs() < 1.0);
+        is_sharp && (left - outer[0]).min(right - outer[1]) < SHOULDERS
+    };
+    (0..y.len())
+        .filter(|&point| excess[point] > 0.0 && stands_alone(point))
+        .map(|point| (point, level[point]))
+        .collect()
 }

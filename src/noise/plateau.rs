@@ -7,6 +7,8 @@ use super::differences::{Grid, Order};
 
 /// Rows in a window. Peaks must leave some windows quiet.
 const WINDOW: usize = 64;
+/// The same, in a scan too short for three of those.
+const SHORT_WINDOW: usize = 24;
 /// A lag at which the power may have levelled off, and two longer ones that check it.
 const LAGS: [[usize; 3]; 3] = [[3, 5, 8], [5, 8, 12], [8, 12, 16]];
 /// The share of the windows that must be quiet.
@@ -17,6 +19,8 @@ pub struct Plateau {
     pub correlation: Vec<f64>,
     /// The variance of a row, over the one that was assumed.
     pub rise: f64,
+    /// There were enough rows to tell it from a signal that levels off.
+    pub is_sure: bool,
 }
 
 enum Verdict {
@@ -29,18 +33,19 @@ impl Plateau {
     /// `assumed` is a variance for each row, and `live` gates the rows to use.
     pub fn find(grid: &Grid, assumed: &[f64], live: &[f64]) -> Option<Self> {
         let (mut powers, assumed) = (BTreeMap::new(), product(assumed, live));
+        let window = if live.len() >= 3 * WINDOW + 4 * LAGS[0][2] { WINDOW } else { SHORT_WINDOW };
         for lags in LAGS {
             let reach = 2 * lags[2];
-            let windows = live.len().saturating_sub(2 * reach) / WINDOW;
+            let windows = live.len().saturating_sub(2 * reach) / window;
             if windows < 3 {
                 return None;
             }
             for lag in (1..lags[0]).chain(lags) {
                 powers.entry(lag).or_insert_with(|| grid.differences(Order::Fourth, lag).power(&assumed));
             }
-            let by_window = |power: &[f64]| power[reach..].chunks(WINDOW).take(windows).map(mean).collect();
+            let by_window = |power: &[f64]| power[reach..].chunks(window).take(windows).map(mean).collect();
             let power = powers.iter().map(|(&lag, power)| (lag, by_window(power))).collect();
-            match (Windows { grid, first_row: reach, power }).judge(lags) {
+            match (Windows { grid, first_row: reach, rows: window, power }).judge(lags) {
                 Verdict::Found(plateau) => return Some(plateau),
                 Verdict::StillRising => {}
                 Verdict::Absent => return None,
@@ -53,6 +58,8 @@ impl Plateau {
 struct Windows<'a> {
     grid: &'a Grid<'a>,
     first_row: usize,
+    /// In each window.
+    rows: usize,
     /// For each lag, the mean power in each window.
     power: BTreeMap<usize, Vec<f64>>,
 }
@@ -68,7 +75,7 @@ impl Windows<'_> {
             return Verdict::StillRising;
         }
         let at = |lag: usize| quiet.iter().map(|&window| self.power[&lag][window]).sum::<f64>() / quiet.len() as f64;
-        let (rise, error) = (at(lags[0]), 1.0 / ((WINDOW * quiet.len()) as f64).sqrt());
+        let (rise, error) = (at(lags[0]), 1.0 / ((self.rows * quiet.len()) as f64).sqrt());
         if (at(lags[1]) + at(lags[2])) / 2.0 > rise * (1.2 + 3.0 * error) {
             return Verdict::StillRising;
         }
@@ -83,17 +90,17 @@ impl Windows<'_> {
         for lag in (1..lags[0]).rev() {
             rho[lag] = ((1.0 - at(lag) / rise + 0.8 * rho[2 * lag] - 0.23 * rho[3 * lag]) / 1.6).clamp(0.0, 0.99);
         }
-        Verdict::Found(Plateau { correlation: rho[1..lags[0]].to_vec(), rise })
+        Verdict::Found(Plateau { correlation: rho[1..lags[0]].to_vec(), rise, is_sure: self.rows == WINDOW })
     }
 
     /// Of the raw second differences: dividing them by the level would hide it.
     fn skew(&self, lag: usize, windows: &[usize]) -> f64 {
         let bends = self.grid.differences(Order::Second, lag).values;
         let skew = |window: &usize| {
-            let bends = &bends[self.first_row + window * WINDOW..][..WINDOW];
+            let bends = &bends[self.first_row + window * self.rows..][..self.rows];
             let (centre, per_sd) = (mean(bends), 1.0 / (variance(bends).sqrt() + f64::MIN_POSITIVE));
             total([bends], move |[bend]| ((bend - centre) * per_sd).powi(3))
         };
-        windows.iter().map(skew).sum::<f64>() / (WINDOW * windows.len()) as f64
+        windows.iter().map(skew).sum::<f64>() / (self.rows * windows.len()) as f64
     }
 }

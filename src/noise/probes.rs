@@ -1,6 +1,8 @@
 //! The differences through which a scan's noise is seen best, and the rows in which it can be.
 
-use super::columns::{count, gate, known, median_size, running_max, running_mean, taps};
+use super::columns::{
+    count, gate, greater, known, lesser, median_size, running_max, running_mean, running_median, taps,
+};
 use super::differences::{Differences, Grid, Order};
 use crate::linalg::simd::zip_map;
 
@@ -11,6 +13,13 @@ pub const VERY_SHORT: usize = 12;
 const LAG_HANDICAP: f64 = 2.5;
 /// This many equal values in a row are no measurement of noise.
 const FLAT_RUN: usize = 8;
+
+/// A burst of noise shows over this many rows,
+const BURST: usize = 13;
+/// with this many times the expected power, which chance does not reach.
+const BURST_POWER: f64 = 8.0;
+/// Second differences with this many times the power of the fine ones are all signal.
+const SMOOTH: f64 = 300.0;
 
 pub struct Probes<'a> {
     pub grid: Grid<'a>,
@@ -59,6 +68,36 @@ impl<'a> Probes<'a> {
         });
         let resolved = zip_map([&self.live, &running_max::<5>(&falling)], |[live, falling]| live * gate(falling < 1.0));
         if known(&resolved) >= LONG / 2 { resolved } else { self.live.clone() }
+    }
+
+    /// The variance to doubt in stretches that are too short for the trend, but as rough as noise in most of their
+    /// rows. `power` is that of the fine differences over `variance`.
+    pub fn bursts(&self, variance: &[f64], power: &[f64]) -> Option<Vec<f64>> {
+        if self.fine.order != Order::Eighth || count([power], |[power]| power > 2.0 * BURST_POWER) < 3 {
+            return None;
+        }
+        let held_at_the_ends = |mut values: Vec<f64>, reach: usize| {
+            let rows = values.len();
+            let (first, last) = (values[reach], values[rows - 1 - reach]);
+            values[..reach].fill(first);
+            values[rows - reach..].fill(last);
+            values
+        };
+        let bends = held_at_the_ends(self.grid.differences(Order::Second, 1).power(variance), 1);
+        let fine = held_at_the_ends(running_mean::<BURST>(power), self.fine.reach());
+        let (usual, mean) = (running_median::<BURST>(&bends), running_mean::<BURST>(&bends));
+        // A peak has more power in its bends than in the fine differences, and a spike has it in few rows.
+        let burst = zip_map([&fine, &usual, &mean], |[fine, usual, mean]| {
+            mean * gate((lesser(fine, mean) > BURST_POWER) & (mean < 2.5 * fine) & (usual > mean / 4.0))
+        });
+        let doubt = |[burst, variance]: [f64; 2]| greater(0.0, burst - 1.0) * variance;
+        (known(&burst) >= 3).then(|| zip_map([&running_max::<BURST>(&burst), variance], doubt))
+    }
+
+    /// Whether the signal bends so much more than the noise, in most rows, that nothing can be averaged.
+    pub fn is_smooth(&self) -> bool {
+        let bend = median_size(&self.grid.differences(Order::Second, 1).values);
+        self.live.len() >= LONG && (bend / median_size(&self.fine.values)).powi(2) > SMOOTH
     }
 }
 
