@@ -8,6 +8,8 @@ use crate::linalg::simd::{vectorised, zip_map};
 const LANES: usize = 128;
 /// A median is taken from about this many rows. It only starts an average, or decides a large ratio.
 const MEDIAN_SAMPLE: usize = 512;
+/// 2³² over the golden ratio.
+const GOLDEN_STEP: u32 = 0x9e37_79b9;
 
 #[inline(always)]
 fn update<const N: usize>(out: &mut [f64], mut columns: [&[f64]; N], from: usize, f: impl Fn(f64, [f64; N]) -> f64) {
@@ -70,16 +72,6 @@ pub fn quotient(a: &[f64], b: &[f64]) -> Vec<f64> {
     zip_map([a, b], |[a, b]| a / b)
 }
 
-/// The least and the greatest value.
-pub fn extent(values: &[f64]) -> (f64, f64) {
-    let (mut least, mut greatest) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
-    for chunk in values.chunks(LANES) {
-        apply(&mut least[..chunk.len()], [chunk], |least, [value]| lesser(least, value));
-        apply(&mut greatest[..chunk.len()], [chunk], |greatest, [value]| greater(greatest, value));
-    }
-    (least.into_iter().fold(f64::INFINITY, lesser), greatest.into_iter().fold(f64::NEG_INFINITY, greater))
-}
-
 /// One instruction, unlike `f64::min`. It is `a` if either has no value.
 #[inline(always)]
 pub fn lesser(a: f64, b: f64) -> f64 {
@@ -111,11 +103,16 @@ pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
     below + rank.fract() * (above - below)
 }
 
-/// The median size of the values, from an even sample of a long column.
+/// The median size of the values. A long column is sampled in golden steps, with which no period keeps time.
 pub fn median_size(values: &[f64]) -> f64 {
-    let sample = values.iter().step_by((known(values) / MEDIAN_SAMPLE) | 1);
-    let sample: Vec<f64> = sample.filter(|value| value.is_finite()).map(|value| value.abs()).collect();
-    quantile(sample, 0.5)
+    let share = MEDIAN_SAMPLE as f64 / known(values) as f64;
+    let size = |value: &f64| value.is_finite().then(|| value.abs());
+    if share > 0.5 {
+        return quantile(values.iter().filter_map(size).collect(), 0.5);
+    }
+    let row = |step: u32| ((u64::from(step.wrapping_mul(GOLDEN_STEP)) * values.len() as u64) >> 32) as usize;
+    let steps = 0..(share * values.len() as f64) as u32;
+    quantile(steps.filter_map(|step| size(&values[row(step)])).collect(), 0.5)
 }
 
 /// The `N` columns whose rows are the windows of `N` values, `lag` apart.

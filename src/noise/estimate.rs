@@ -4,14 +4,15 @@
 //! gets the smaller variance, and the rest is doubt.
 
 use super::columns::{
-    apply, count, extent, known, lesser, mean, median_size, mirrored, product, quotient, running_mean, running_median,
-    total, variance,
+    apply, count, known, lesser, mean, median_size, mirrored, product, quotient, running_mean, running_median, total,
+    variance,
 };
 use super::differences::{Differences, Grid, OUTLIER, Order, typical};
 use super::plateau::Plateau;
 use super::probes::{Probes, VERY_SHORT};
 use super::shape::{Profile, Shape};
 use super::stated::Stated;
+use crate::linalg::sequence::bounds;
 use crate::linalg::simd::{ln, zip_map};
 use crate::scan::Series;
 
@@ -87,14 +88,14 @@ pub fn estimate(series: &Series, mut stated: Stated, correlation: Option<&[f64]>
 
 /// The variance below which rounding would show. It must be no higher: small-angle curves span ten decades.
 fn least_variance(y: &[f64]) -> f64 {
-    let (least, greatest) = extent(y);
+    let (least, greatest) = bounds(y);
     (1e-11 * (greatest - least)).max(1e-13 * greatest.max(-least)).max(1e-100).powi(2)
 }
 
 /// Averages σ² over 11 rows, apart from high ones, unless its own values explain the differences clearly better.
 /// A sigma from a few repeats is as noisy as the data.
 fn steady(weight: &mut [f64], fine: &Differences) {
-    let (least, greatest) = extent(weight);
+    let (least, greatest) = bounds(weight);
     if least == greatest {
         return;
     }
@@ -181,7 +182,7 @@ impl<'a> Revision<'a> {
         let y = self.probes.grid.y;
         let bound = self.profile.factor[0] * (1.0 + 8.0 / y.len() as f64);
         let factor = if y.len() < VERY_SHORT { bound / 30.0 } else { bound };
-        let usual = if extent(y).0 > 0.0 { median_size(y) } else { f64::INFINITY };
+        let usual = if bounds(y).0 > 0.0 { median_size(y) } else { f64::INFINITY };
         self.profile.factor.fill(factor);
         self.doubt = Some(zip_map([y, &self.profile.unit], |[y, unit]| (bound * (y / usual).max(1.0) - factor) * unit));
     }
@@ -189,7 +190,7 @@ impl<'a> Revision<'a> {
     fn finish(self) -> Found {
         let (y, proportional) = (self.probes.grid.y, self.profile.shape == Shape::Proportional);
         let (mut weight, least) = match proportional {
-            true => (quotient(&self.profile.factor, &self.stated.weight), (1e-14 * extent(y).1).max(1e-100)),
+            true => (quotient(&self.profile.factor, &self.stated.weight), (1e-14 * bounds(y).1).max(1e-100)),
             false => (self.profile.variance(), least_variance(y)),
         };
         apply(&mut weight, [], move |variance, []| 1.0 / variance.max(least));

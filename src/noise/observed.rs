@@ -1,12 +1,13 @@
 //! From a scan as read to what a fit needs.
 
-use super::columns::{count, extent, median_size, quotient};
+use super::columns::{count, median_size, quotient};
 use super::estimate::{Found, SHORT, estimate};
 use super::outliers::{empty_bins, spikes};
 use super::recording::{allow_for_recording, saturation};
 use super::stated::Stated;
 use super::{Model, Noise, NoiseOptions, NoiseSummary, Spikes};
 use crate::error::{Error, Result};
+use crate::linalg::sequence::bounds;
 use crate::scan::{Excluded, Merged, Places, Reason, Rows, Scan, Series};
 use crate::warning::{Caveat, Warning};
 
@@ -110,7 +111,7 @@ fn merge(scan: &Scan, rows: &mut Rows, stated: &Stated) -> Result<Merged> {
 
 fn check_sizes(Merged { series: Series { x, y }, weight, .. }: &Merged, stated: &Stated) -> Result<()> {
     let in_range = |size: f64| (1.0 / LARGEST..=LARGEST).contains(&size);
-    let ((least, greatest), span) = (extent(y), x[x.len() - 1] - x[0]);
+    let ((least, greatest), span) = (bounds(y), x[x.len() - 1] - x[0]);
     let size = greatest.max(-least);
     let field = if count([weight], |[weight]| !((weight >= LARGEST.powi(-2)) & (weight <= LARGEST.powi(2)))) > 0 {
         if stated.from_sigma { "sigma" } else { "exposure" }
@@ -213,6 +214,7 @@ fn spikes_kept(scan: &Scan, rows: &[usize]) -> Warning {
 /// To two significant figures.
 pub fn rounded(value: f64) -> String {
     match value {
+        0.0 => "0".to_owned(),
         1e-4..1e5 => format!("{value:.*}", (1.0 - value.log10().floor()).max(0.0) as usize),
         _ => format!("{value:.1e}"),
     }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::Noise;
-use super::columns::{apply, count, extent, median_size, running_median, taps, windowed};
+use super::columns::{apply, count, median_size, running_median, taps, windowed};
+use crate::linalg::sequence::bounds;
 use crate::linalg::simd::zip_map;
 
 /// Equal values in a row that it takes to suggest an empty stretch.
@@ -35,7 +36,7 @@ pub fn empty_bins(y: &[f64]) -> Vec<Range<usize>> {
         return Vec::new();
     }
     let ties = count(taps(&rest, 1), |[a, b]| a == b) as f64 / (rest.len() - 1) as f64;
-    let (zero_is_rare, (least, greatest)) = (count([&rest], |[y]| y == 0.0) < 3, extent(&rest));
+    let (zero_is_rare, (least, greatest)) = (count([&rest], |[y]| y == 0.0) < 3, bounds(&rest));
     let is_dummy = |y: f64| y == 0.0 && zero_is_rare || y < least.min(0.0) || y > 2.0 * greatest - least;
     runs.retain(|run| is_dummy(y[run.start]) && ties < 0.1 && y.len() as f64 * ties.powi(run.len() as i32 - 1) < 0.01);
     runs

@@ -2,9 +2,10 @@
 //!
 //! Neither error averages away, so both widen the band.
 
-use super::columns::{apply, count, extent, greater, lesser, median_size, running_mean, taps};
+use super::columns::{apply, count, greater, lesser, median_size, running_mean, taps};
 use super::outliers::is_noisy;
 use super::{Noise, rounded};
+use crate::linalg::sequence::bounds;
 use crate::linalg::simd::zip_map;
 use crate::warning::{Caveat, Warning};
 
@@ -29,7 +30,7 @@ pub fn allow_for_recording(y: &[f64], noise: &mut Noise) -> Vec<Warning> {
         );
         return vec![Warning::new(Caveat::NoiseUnresolved, message)];
     }
-    let (least, greatest) = extent(y);
+    let (least, greatest) = bounds(y);
     let clipped = [(least, "below"), (greatest, "above")].into_iter().filter(|&(limit, _)| is_clipped_at(y, limit));
     let allow = |(limit, side)| {
         noise.add_doubt(clipping_doubt(y, limit));
@@ -44,7 +45,7 @@ pub fn allow_for_recording(y: &[f64], noise: &mut Noise) -> Vec<Warning> {
 
 /// A warning if the highest value is held for longer than chance allows. Such a top is data, but not the true signal.
 pub fn saturation(y: &[f64]) -> Option<Warning> {
-    let greatest = extent(y).1;
+    let greatest = bounds(y).1;
     let held = move |run: [f64; FEWEST_EVENTS]| run.iter().fold(true, |held, &value| held & (value == greatest));
     let ties_are_rare = || 4 * count(taps(y, 1), move |[a, b]| (a == b) & (a != greatest)) < y.len();
     (y.len() >= NEARBY && count(taps(y, 1), held) > 0 && ties_are_rare() && is_noisy(y)).then(|| {
@@ -63,7 +64,7 @@ fn coarse_step(y: &[f64]) -> Option<f64> {
         return None;
     }
     let changes = zip_map(taps(y, 1), |[a, b]| if a == b { f64::NAN } else { (b - a).abs() });
-    let step = extent(&changes).0;
+    let step = bounds(&changes).0;
     (count([&changes], move |[change]| change < 1.01 * step) >= FEWEST_EVENTS && median_size(&changes) < 3.5 * step)
         .then_some(step)
 }
@@ -86,11 +87,14 @@ fn departures(y: &[f64], limit: f64) -> Vec<f64> {
 
 /// Clipping piles values up at the limit, while the others come arbitrarily close to it. Few counts pile up at 0 too,
 /// but leave it by a whole count.
-fn is_clipped_at(y: &[f64], limit: f64) -> bool {
+pub fn is_clipped_at(y: &[f64], limit: f64) -> bool {
     let at_limit = count([y], move |[y]| y == limit);
+    if at_limit <= FEWEST_EVENTS {
+        return false;
+    }
     let distances = zip_map([y], move |[y]| if y == limit { f64::NAN } else { (y - limit).abs() });
-    let nearest = extent(&distances).0;
-    let piled = at_limit > FEWEST_EVENTS && at_limit > 3 * count([&distances], move |[distance]| distance == nearest);
+    let nearest = bounds(&distances).0;
+    let piled = at_limit > 3 * count([&distances], move |[distance]| distance == nearest);
     let touches = count(taps(y, 1), move |[a, b, c]| (b == limit) & (a != limit) & (c != limit));
     piled && touches >= FEWEST_EVENTS && nearest < 0.6 * median_size(&departures(y, limit))
 }

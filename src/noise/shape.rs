@@ -2,10 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::columns::{apply, extent, gate, greater, lesser, product, quotient, running_max, running_median, total};
+use super::columns::{apply, gate, greater, lesser, product, quotient, running_max, running_median, total};
 use super::differences::{Differences, OUTLIER, typical};
+use super::recording::is_clipped_at;
 use super::stated::Stated;
 use super::trend::{ROWS_PER_DOF, SEGMENT_COST, Trend};
+use crate::linalg::sequence::bounds;
 use crate::linalg::simd::{ln, zip_map};
 
 /// The variance is a shape times a factor, over the stated weight.
@@ -93,13 +95,15 @@ impl Profile {
 
 /// The shapes that these data allow.
 fn shapes(y: &[f64], level: &[f64], squares: &[f64], usable: &[f64]) -> Vec<Shape> {
-    let (base, sd) = (extent(&product(level, usable)).0, typical(squares).sqrt());
+    let (base, sd) = (bounds(&product(level, usable)).0, typical(squares).sqrt());
     let mut shapes = vec![Shape::Constant];
-    if extent(y).0 >= 0.0 {
+    let least = bounds(y).0;
+    // Noise that is cut off at zero only seems to shrink with the level.
+    if least >= 0.0 && !is_clipped_at(y, least) {
         shapes.push(Shape::Proportional);
     }
     if base > 0.0 {
-        shapes.push(Shape::Relative { least: extent(level).0.max(1e-3 * base) });
+        shapes.push(Shape::Relative { least: bounds(level).0.max(1e-3 * base) });
     }
     if sd > 0.0 {
         shapes.extend([6.0, 50.0].map(|sds| Shape::Pedestal { base, pedestal: sds * sd }));

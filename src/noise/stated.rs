@@ -1,7 +1,7 @@
 //! What a scan's own columns say about its noise.
 
 use super::Model;
-use super::columns::{count, taps, total};
+use super::columns::{count, lesser, taps, total};
 use crate::error::{Error, Result};
 use crate::linalg::simd::ln;
 use crate::scan::{Merged, Reason, Rows, Scan};
@@ -106,7 +106,8 @@ fn check_signs(scan: &Scan, rows: &Rows, counts: bool) -> Result<()> {
 /// Whole numbers may be counts. With a gain, the caller says that they were whole before it.
 fn could_be_counts(scan: &Scan, rows: &Rows) -> bool {
     let scaled = scan.gain.is_some();
-    let unlike = move |[y]: [f64; 1]| (y < 0.0) | (!scaled & ((y - y.round_ties_even()).abs() > 1e-9 * y));
+    let unlike =
+        move |[y]: [f64; 1]| (y < 0.0) | (!scaled & ((y - y.round_ties_even()).abs() > lesser(1e-9 * y, 1e-4)));
     match count([&scan.y], unlike) {
         0 => true,
         _ => !rows.iter().any(|row| unlike([scan.y[row]])),

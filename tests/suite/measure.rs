@@ -133,7 +133,9 @@ fn a_peak_that_is_cut_off_gets_nothing_made_up() {
 fn a_window_picks_a_peak_and_anchors_its_base() {
     let y = noisy(&curve(|x| 9.0 * line(x, 3.0, 0.8, 0.0) + 2.0 * line(x, 9.0, 0.8, 0.0) + 6.0 * x), 0.03, &mut rng(4));
     let peak = measure(&y, json!({"kind": "peak", "from": 7.5, "to": 10.5}));
-    assert!((number(&peak["position"]["mean"]) - 9.0).abs() < 0.03 && (number(&peak["height"]["mean"]) - 2.0).abs() < 0.1);
+    assert!(
+        (number(&peak["position"]["mean"]) - 9.0).abs() < 0.03 && (number(&peak["height"]["mean"]) - 2.0).abs() < 0.1
+    );
     assert_eq!(numbers(&peak["base"]["x"]), [7.5, 10.5]);
 
     let beyond = reply(&y, json!({"kind": "integral", "from": 10, "to": 50}));

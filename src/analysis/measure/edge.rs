@@ -23,6 +23,8 @@ const LEVEL_FROM: f64 = 0.8;
 const LASTING_SHARE: f64 = 0.4;
 /// The inflection is the centre of where the slope is over this share of its greatest. Higher follows the noise.
 const STEEPEST: f64 = 0.7;
+/// If a level's own slope would make up this share of the step, it is a ramp.
+const RAMP_SHARE: f64 = 0.6;
 /// Only the largest steep rises are tried.
 const MOST_CANDIDATES: usize = 16;
 
@@ -60,7 +62,22 @@ impl EdgeGauge {
             let (position, width) = gauge.place(window.x, window.mean);
             gauge = Self::at(window, position, width);
         }
-        gauge.is_a_step(window, steep.rise.signum()).then_some(gauge)
+        (gauge.is_a_step(window, steep.rise.signum()) && !gauge.is_a_ramp(window)).then_some(gauge)
+    }
+
+    /// Whether the curve never levels off: it changes nearly as fast along the longer level, or has none.
+    fn is_a_ramp(&self, window: &Window) -> bool {
+        let Window { x, mean, .. } = *window;
+        let (position, width) = self.place(x, mean);
+        let room = [position - x[0], x[window.last()] - position];
+        let longer = &self.levels[usize::from(room[1] > room[0])];
+        let steepness = slope(window, longer) * self.distance(x) / self.height(mean);
+        room[0].max(room[1]) < LEVEL_FROM * width || steepness > RAMP_SHARE
+    }
+
+    /// Between the middles of the levels.
+    fn distance(&self, x: &[f64]) -> f64 {
+        average(x, &self.levels[1]) - average(x, &self.levels[0])
     }
 
     fn is_a_step(&self, window: &Window, sign: f64) -> bool {
@@ -136,11 +153,10 @@ impl EdgeGauge {
         let (position, width) = self.place(x, mean);
         let step = window.step_at(position);
         let unresolved = step * (step / width).min(1.0).powi(3);
-        let slope =
-            |level: &Range<usize>| (mean[level.end - 1] - mean[level.start]) / (x[level.end - 1] - x[level.start]);
-        let [before, after] = self.levels.each_ref().map(slope);
+
+        let [before, after] = self.levels.each_ref().map(|level| slope(window, level));
         let shared = if before * after > 0.0 { before.abs().min(after.abs()) } else { 0.0 };
-        let height = 0.7 * shared * (average(x, &self.levels[1]) - average(x, &self.levels[0]));
+        let height = 0.7 * shared * self.distance(x);
         [
             0.3 * unresolved,
             0.3 * step * (2.0 * step / width).min(1.0).powi(2),
@@ -157,6 +173,11 @@ impl EdgeGauge {
         };
         Edge { position, inflection, height, width, levels: self.levels.each_ref().map(segment) }
     }
+}
+
+/// From the first of the points to the last. NaN if there is only one.
+fn slope(Window { x, mean, .. }: &Window, points: &Range<usize>) -> f64 {
+    (mean[points.end - 1] - mean[points.start]) / (x[points.end - 1] - x[points.start])
 }
 
 /// Where the curve rises, or with a `sign` of −1 falls, twice as steeply as on either side.

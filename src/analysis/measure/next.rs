@@ -37,15 +37,17 @@ impl Chooser {
     /// With no plans, the whole curve is to be improved.
     pub fn new(plans: &[Plan], grid: &Window) -> Self {
         let features = plans.iter().flat_map(|plan| plan.features.iter().map(move |feature| (plan, feature)));
-        let mut ranked: Vec<_> = features.enumerate().collect();
+
         let relative_sd = |plan: &Plan, feature| {
             let reach = plan.reach(feature);
             let (low, high) = bounds(&grid.mean[reach.clone()]);
             average(grid.sd, &reach) / (high - low)
         };
-        ranked.sort_by(|(_, a), (_, b)| relative_sd(b.0, b.1).total_cmp(&relative_sd(a.0, a.1)));
+        let rank = |(index, (plan, feature))| (relative_sd(plan, feature), index, plan, feature);
+        let mut ranked: Vec<_> = features.enumerate().map(rank).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let (mut targets, mut useful) = (Vec::new(), vec![plans.is_empty(); grid.x.len()]);
-        for (index, (plan, feature)) in ranked.into_iter().take(MOST_TARGETS) {
+        for (_, index, plan, feature) in ranked.into_iter().take(MOST_TARGETS) {
             let known = |estimate: usize| feature.readings[estimate].is_finite();
             let mut wanted: Vec<_> =
                 plan.wanted().filter(|&(at, _)| known(at)).map(|(at, sd)| (at, Some(sd))).collect();
