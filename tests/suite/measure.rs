@@ -96,6 +96,13 @@ fn a_peak_is_no_edge_and_hides_none() {
 }
 
 #[test]
+fn wiggles_after_an_edge_widen_its_height() {
+    let absorption = |x: f64| step(x, 4.0, 0.8) * (1.0 + 0.3 * (3.0 * (x - 4.0)).sin() * (2.0 - x / 2.0).exp());
+    let edge = measure(&noisy(&curve(absorption), 1e-3, &mut rng(1)), json!("edge"));
+    assert!((number(&edge["height"]["lower"])..number(&edge["height"]["upper"])).contains(&1.0), "{edge}");
+}
+
+#[test]
 fn an_offset_a_reversal_or_turning_over_moves_nothing() {
     let y = noisy(&curve(|x| 5.0 * line(x, 7.0, 1.5, 0.0)), 0.2, &mut rng(2));
     let ask = |x: Vec<f64>, y: Vec<f64>, dip: bool| {

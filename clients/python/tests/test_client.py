@@ -34,6 +34,12 @@ def test_arrays_go_in_and_come_out(client, scan):
     assert np.array_equal(pickle.loads(pickle.dumps(result)).mean, result.mean)
 
 
+def test_what_is_left_out_does_not_set_a_plots_scale(client, scan):
+    x, y, _ = scan
+    ax = client.denoise.quietly(x=x, y=np.where(x > 23.1, 1e6, y), x_max=23.1).plot(Figure().add_subplot())
+    assert 500 < ax.get_ylim()[1] < 700
+
+
 def test_measurements_and_lines_are_typed_and_drawn(client, scan):
     x, y, _ = scan
     measure = [{"kind": "peak", "precision": {"position": 0.1}}, "peaks", "edge", {"kind": "integral", "to": 22}]

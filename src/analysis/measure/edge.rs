@@ -146,23 +146,25 @@ impl EdgeGauge {
         }
     }
 
-    /// The sd that the draws do not show. A step between two rows may be anywhere there, and a slope that both
-    /// levels share may be a background or the step's own tails.
+    /// The sd that the draws do not show. A step between two rows may be anywhere there. A slope that both levels
+    /// share may be a background or the step's own tails. And a level that swings, as after a white line, is ill-defined.
     pub fn systematic(&self, window: &Window) -> [f64; 4] {
-        let Window { x, mean, .. } = *window;
+        let Window { x, mean, sd, .. } = *window;
         let (position, width) = self.place(x, mean);
         let step = window.step_at(position);
         let unresolved = step * (step / width).min(1.0).powi(3);
+        let inflection = 0.3 * step * (2.0 * step / width).min(1.0).powi(2);
 
         let [before, after] = self.levels.each_ref().map(|level| slope(window, level));
         let shared = if before * after > 0.0 { before.abs().min(after.abs()) } else { 0.0 };
-        let height = 0.7 * shared * self.distance(x);
-        [
-            0.3 * unresolved,
-            0.3 * step * (2.0 * step / width).min(1.0).powi(2),
-            height,
-            (0.6 * unresolved).hypot(width * height / self.height(mean)),
-        ]
+        let swings = self.levels.each_ref().map(|level| {
+            let (low, high) = bounds(&mean[level.clone()]);
+            ((high - low) / 2.0 - 2.0 * average(sd, level)).max(0.0)
+        });
+        let height = (0.7 * shared * self.distance(x)).hypot(swings[0].hypot(swings[1]));
+        let run = width / self.height(mean).abs();
+        let position = (0.3 * unresolved).hypot(0.4 * run * (swings[0] - swings[1]));
+        [position, inflection, height, (0.6 * unresolved).hypot(run * height)]
     }
 
     pub fn describe(&self, window: &Window, estimates: [Option<Estimate>; 4]) -> Edge {

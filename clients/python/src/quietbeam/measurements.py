@@ -17,10 +17,10 @@ class Estimate(View):
         return self.mean
 
     def __repr__(self) -> str:
-        if self.sd == 0 or self.mean == 0:
-            return f"{self.mean:g} ± {self.sd:.2g}"
-        digits = 2 + math.floor(math.log10(abs(self.mean))) - math.floor(math.log10(self.sd))
-        return f"{self.mean:#.{max(digits, 1)}g}".rstrip(".") + f" ± {self.sd:.2g}"
+        decimals = 1 - math.floor(math.log10(self.sd)) if self.sd > 0 else None
+        if decimals is None or not -6 <= decimals <= 10:
+            return f"{self.mean:.10g} ± {self.sd:.2g}"
+        return " ± ".join(f"{round(value, decimals):.{max(decimals, 0)}f}" for value in (self.mean, self.sd))
 
 
 class Segment(View):

@@ -1,5 +1,7 @@
 """Results on matplotlib axes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import singledispatch
 
 import numpy as np
@@ -43,10 +45,19 @@ def _draw(view: View, ax: Axes) -> None:
 def _curve(curve: Curve, ax: Axes, label: str = "mean", colour: str = "C0") -> None:
     order = np.argsort(curve.x)
     x = curve.x[order]
-    ax.fill_between(x, curve.lower[order], curve.upper[order], color=colour, alpha=0.3, linewidth=0)
-    if curve.samples is not None:
-        ax.plot(x, curve.samples[:_MOST_DRAWS, order].T, color=colour, alpha=0.35, linewidth=0.5)
+    # A band can be vast where there are no data, so it has no say in the axes' limits.
+    with _limits_kept(ax):
+        ax.fill_between(x, curve.lower[order], curve.upper[order], color=colour, alpha=0.3, linewidth=0)
+        if curve.samples is not None:
+            ax.plot(x, curve.samples[:_MOST_DRAWS, order].T, color=colour, alpha=0.35, linewidth=0.5)
     ax.plot(x, curve.mean[order], color=colour, linewidth=1.2, label=label)
+
+
+@contextmanager
+def _limits_kept(ax: Axes) -> Iterator[None]:
+    limits = ax.dataLim.frozen()
+    yield
+    ax.dataLim.set(limits)
 
 
 def _data(result: Result, ax: Axes) -> None:
@@ -57,10 +68,8 @@ def _data(result: Result, ax: Axes) -> None:
     used[[row for rows in result.excluded.values() for row in rows]] = False
     ax.plot(x[used], y[used], ".", color="0.6", markersize=3, label="data", zorder=0.5)
     if not used.all():
-        # Left-out rows may hold anything, so they have no say in the axes' limits.
-        limits = ax.dataLim.frozen()
-        ax.plot(x[~used], y[~used], "x", color=_MARK, markersize=3, label="left out")
-        ax.dataLim.set(limits)
+        with _limits_kept(ax):
+            ax.plot(x[~used], y[~used], "x", color=_MARK, markersize=3, label="left out")
 
 
 @_draw.register
