@@ -1,7 +1,7 @@
 //! The differences through which a scan's noise is seen best, and the rows in which it can be.
 
 use super::columns::{
-    count, gate, greater, known, lesser, median_size, running_max, running_mean, running_median, taps,
+    count, gate, greater, known, lesser, median_size, product, running_max, running_mean, running_median, taps,
 };
 use super::differences::{Differences, Grid, Order};
 use crate::linalg::simd::zip_map;
@@ -14,6 +14,10 @@ const LAG_HANDICAP: f64 = 2.5;
 /// This many equal values in a row are no measurement of noise.
 const FLAT_RUN: usize = 8;
 
+/// A row is on a sharp peak if it strays this many times further than any nearby row does the other way.
+const ONE_SIDED: f64 = 4.0;
+/// Where such peaks touch a smaller share of the rows, the estimates pass over them as outliers.
+const CROWDED: f64 = 0.15;
 /// A burst of noise shows over this many rows,
 const BURST: usize = 13;
 /// with this many times the expected power, which chance does not reach.
@@ -55,7 +59,8 @@ impl<'a> Probes<'a> {
         self.grid.differences(order, self.fine.lag)
     }
 
-    /// As `live`, but also without the rows where the power still falls with the order, as signal's does.
+    /// As `live`, but also without the rows where the power still falls with the order, as signal's does,
+    /// and those beside crowded sharp peaks.
     pub fn resolved(&self, weight: &[f64]) -> Vec<f64> {
         if self.live.len() < LONG {
             return self.live.clone();
@@ -67,7 +72,12 @@ impl<'a> Probes<'a> {
             gate((second > 5.0 * fine) & (coarse > 1.4 * fine))
         });
         let resolved = zip_map([&self.live, &running_max::<5>(&falling)], |[live, falling]| live * gate(falling < 1.0));
-        if known(&resolved) >= LONG / 2 { resolved } else { self.live.clone() }
+        let clear = clear_of_sharp_peaks(self.grid.y).map(|clear| product(&resolved, &clear));
+        [clear, Some(resolved)]
+            .into_iter()
+            .flatten()
+            .find(|rows| known(rows) >= LONG / 2)
+            .unwrap_or_else(|| self.live.clone())
     }
 
     /// The variance to doubt in stretches that are too short for the trend, but as rough as noise in most of their
@@ -99,6 +109,17 @@ impl<'a> Probes<'a> {
         let bend = median_size(&self.grid.differences(Order::Second, 1).values);
         self.live.len() >= LONG && (bend / median_size(&self.fine.values)).powi(2) > SMOOTH
     }
+}
+
+/// Gates the rows away from sharp peaks and dips, if those are crowded. They are as rough as noise, but one-sided.
+fn clear_of_sharp_peaks(y: &[f64]) -> Option<Vec<f64>> {
+    let rise = zip_map([y, &running_median::<11>(y)], |[y, level]| y - level);
+    let (up, down) = (running_max::<33>(&rise), running_max::<33>(&zip_map([&rise], |[rise]| -rise)));
+    let sharp = zip_map([&rise, &up, &down], |[rise, up, down]| {
+        f64::from((down > 0.0) & (rise > ONE_SIDED * down) | (up > 0.0) & (-rise > ONE_SIDED * up))
+    });
+    let clear = zip_map([&running_max::<7>(&sharp)], |[sharp]| gate(sharp == 0.0));
+    ((known(&clear) as f64) < (1.0 - CROWDED) * y.len() as f64).then_some(clear)
 }
 
 fn outside_flat_runs(y: &[f64], reach: usize) -> Vec<f64> {

@@ -46,7 +46,7 @@ impl Tails {
         let at_the_feet = feet.iter().map(|distance| 0.5 / (1.0 + distance * distance)).sum::<f64>();
         let contrast = height * (WING_LEVELS[1] - WING_LEVELS[0] - at_the_feet);
         let (seen, error) = ((level - height * WING_LEVELS[0]).max(0.0) / contrast, error / contrast);
-        let share = (seen - (DETECTED * error).powi(2) / seen).max(0.0).min(1.0);
+        let share = if seen > DETECTED * error { (seen - (DETECTED * error).powi(2) / seen).min(1.0) } else { 0.0 };
 
         let ends = [gauge.span.start, gauge.span.end - 1].map(|end| distance(x[end]));
         let beyond = height * half_width * ends.iter().map(|end| FRAC_PI_2 - end.atan()).sum::<f64>();
