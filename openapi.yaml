@@ -1114,6 +1114,10 @@ paths:
       - {}
 components:
   schemas:
+    Auto:
+      type: string
+      enum:
+      - auto
     AxisName:
       type: string
       enum:
@@ -1147,7 +1151,7 @@ components:
           description: The axes of an SVG plot that are logarithmic.
           default: []
     BatchOutcome:
-      oneOf:
+      anyOf:
       - $ref: '#/components/schemas/DenoiseReply'
       - $ref: '#/components/schemas/Problem'
     BatchReply:
@@ -1172,7 +1176,7 @@ components:
           $ref: '#/components/schemas/Covariance'
           description: Its covariance. Parameters that are left out, or given a range, are fitted by maximum evidence.
         mean:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/PerRow'
             description: 'Its prior mean: a number, or one for each of its points. Default 0.'
           - type: 'null'
@@ -1213,7 +1217,7 @@ components:
       - rows_left_out
       - file_incomplete
     Choice:
-      oneOf:
+      anyOf:
       - type: string
       - type: number
         format: double
@@ -1244,27 +1248,27 @@ components:
       type: object
       properties:
         y:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Numbers'
             description: The measurements. Needed, unless there is a file or a `dataset`.
           - type: 'null'
         x:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Numbers'
             description: 'Their positions, in any order, spacing and unit. Default: 0, 1, 2, ...'
           - type: 'null'
         sigma:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/PerRow'
             description: 'The standard deviation of `y`: one number, or one for each row.'
           - type: 'null'
         exposure:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/PerRow'
             description: 'Counting time or monitor: one number, or one for each row. Replies give the signal per unit exposure.'
           - type: 'null'
         gain:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/PerRow'
             description: 'Where `y` is gain × counts, as behind an attenuator: one number, or one for each row.'
           - type: 'null'
@@ -1327,7 +1331,7 @@ components:
             $ref: '#/components/schemas/ComparedModel'
           description: Each parameter of a model is a number, or a range with a prior, which is integrated over.
         noise:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Covariance'
             description: 'The noise of the models that give none. Default: sigma².'
           - type: 'null'
@@ -1363,12 +1367,12 @@ components:
         signal:
           $ref: '#/components/schemas/Covariance'
         mean:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/PerRow'
             description: 'The signal''s prior mean: a number, or one for each row. Default 0.'
           - type: 'null'
         noise:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Covariance'
             description: The covariance of the noise in y.
           - type: 'null'
@@ -1388,12 +1392,12 @@ components:
         kind:
           $ref: '#/components/schemas/CovarianceKind'
         amplitude:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Parameter'
             description: The sd at each point, in the kinds that are functions of x. `gibbs` also takes a table.
           - type: 'null'
         length_scale:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Parameter'
             description: In x's unit. `gibbs` also takes a table.
           - type: 'null'
@@ -1404,24 +1408,24 @@ components:
           format: double
           description: 'For `matern`: 0.5, 1.5 or 2.5.'
         power:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Parameter'
             description: |-
               For `powered_exponential` and `cauchy`, an exponent of at most 2. For `spectrum`, an array with a power for
               each frequency, in the order of an FFT.
           - type: 'null'
         decay:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Parameter'
             description: 'For `cauchy`: the exponent of its tail.'
           - type: 'null'
         period:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Parameter'
             description: For `cosine`, in x's unit.
           - type: 'null'
         variance:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Parameter'
             description: For `diagonal`. It may be an array, with a number for each row.
           - type: 'null'
@@ -1438,12 +1442,12 @@ components:
           format: double
           description: 'For `localized`: where its window closes.'
         edge:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Parameter'
             description: 'For `localized`: the width of the window''s edges.'
           - type: 'null'
         of:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Parts'
             description: For `localized`, a covariance. For `sum`, a list of them.
           - type: 'null'
@@ -1529,7 +1533,7 @@ components:
             $ref: '#/components/schemas/BlendComponent'
           description: The signals that sum to the scan.
         noise:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Covariance'
             description: 'The covariance of the noise in y. Default: sigma², or with no sigma one fitted variance.'
           - type: 'null'
@@ -1562,12 +1566,40 @@ components:
           signal:
             $ref: '#/components/schemas/Covariance'
             description: Its covariance, with fitted values filled in and without its arrays.
+    Decomposition:
+      type: object
+      required:
+      - lines
+      - background
+      properties:
+        lines:
+          type: array
+          items:
+            $ref: '#/components/schemas/LineEstimates'
+          description: By position, overlapping ones too.
+        line_shape:
+          anyOf:
+          - $ref: '#/components/schemas/LineShape'
+            description: What the lines share; `null` if there are none.
+          - type: 'null'
+        background:
+          $ref: '#/components/schemas/Curve'
+          description: What lies beneath the lines.
     Denoise:
       allOf:
       - $ref: '#/components/schemas/ScanFields'
       - $ref: '#/components/schemas/PosteriorOptions'
       - $ref: '#/components/schemas/DenoiseOptions'
       - $ref: '#/components/schemas/MeasureOptions'
+      - type: object
+        description: What a caller may ask of any plot.
+        properties:
+          log:
+            type: array
+            items:
+              $ref: '#/components/schemas/AxisName'
+            description: The axes of an SVG plot that are logarithmic.
+            default: []
       description: 'Denoises a scan: the curve beneath it, an uncertainty band, and constrained realisations.'
     DenoiseOptions:
       type: object
@@ -1580,10 +1612,13 @@ components:
       allOf:
       - $ref: '#/components/schemas/Curve'
       - $ref: '#/components/schemas/Extras'
-      - oneOf:
+      - anyOf:
         - $ref: '#/components/schemas/Residuals'
-        - type: 'null'
+        - type: object
       - $ref: '#/components/schemas/Measured'
+      - anyOf:
+        - $ref: '#/components/schemas/Decomposition'
+        - type: object
       - $ref: '#/components/schemas/Record'
       - type: object
         required:
@@ -1596,7 +1631,7 @@ components:
             $ref: '#/components/schemas/Numbers'
             description: The width over which the fit averages at each `x`, in x's unit.
           data:
-            oneOf:
+            anyOf:
             - $ref: '#/components/schemas/Scan'
               description: 'With `data` in `include`: the scan as it was read.'
             - type: 'null'
@@ -1615,39 +1650,49 @@ components:
       - jeffreys
       - maximum_entropy
     Diagnostics:
-      type: object
-      required:
-      - effective_dof
-      - residual_lag1
-      - log_evidence
-      - solver
-      properties:
-        effective_dof:
-          type: number
-          format: double
-          description: How many free parameters the fit amounts to.
-        reduced_chi2:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: The squared residuals' sum, over the rows less `effective_dof`. Near 1 if the noise is right; `null` if no freedom is left.
-        residual_lag1:
-          type: number
-          format: double
-          description: The correlation of each residual with the next row's. Slightly negative for independent noise.
-        log_evidence:
-          type: number
-          format: double
-          description: ln p(y), given the fitted length scales.
-        msr:
-          type:
-          - number
-          - 'null'
-          format: double
-          description: For counts, the mean of (√(y + ⅜) − √(fit + ⅛))², which is near ¼ for independent Poisson noise.
-        solver:
-          $ref: '#/components/schemas/Solver'
+      allOf:
+      - anyOf:
+        - $ref: '#/components/schemas/Mixing'
+        - type: object
+      - type: object
+        required:
+        - effective_dof
+        - residual_lag1
+        - log_evidence
+        - solver
+        properties:
+          effective_dof:
+            type: number
+            format: double
+            description: How many free parameters the fit amounts to.
+          reduced_chi2:
+            type:
+            - number
+            - 'null'
+            format: double
+            description: The squared residuals' sum, over the rows less `effective_dof`. Near 1 if the noise is right; `null` if no freedom is left.
+          residual_lag1:
+            type: number
+            format: double
+            description: The correlation of each residual with the next row's. Slightly negative for independent noise.
+          log_evidence:
+            type: number
+            format: double
+            description: ln p(y), given the fitted length scales.
+          msr:
+            type:
+            - number
+            - 'null'
+            format: double
+            description: For counts, the mean of (√(y + ⅜) − √(fit + ⅛))², which is near ¼ for independent Poisson noise.
+          solver:
+            $ref: '#/components/schemas/Solver'
+          hypocrisy:
+            type:
+            - number
+            - 'null'
+            format: double
+            description: For the `gibbs` prior, H at the reply's length scale and tolerance; `null` if a tolerance of 0 makes it infinite.
     Difference:
       type: object
       description: A stretch in which the scans differ by more than their scale and noise.
@@ -1688,22 +1733,22 @@ components:
       - levels
       properties:
         position:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
             description: Half way up the step.
           - type: 'null'
         inflection:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
             description: Where it is steepest.
           - type: 'null'
         height:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
             description: Negative if the signal falls with x.
           - type: 'null'
         width:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
             description: From 10% to 90% of the step.
           - type: 'null'
@@ -1757,12 +1802,12 @@ components:
       description: What `include` adds beside a curve.
       properties:
         derivative:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Curve'
             description: d signal / dx.
           - type: 'null'
         simultaneous:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Band'
             description: A band that holds the whole signal with probability `level`.
           - type: 'null'
@@ -1828,6 +1873,25 @@ components:
           type: number
           format: double
           description: The same against `reference`. Its own noise gives φ²/4, and the rest is the denoiser's error.
+    HypocrisyOptions:
+      type: object
+      description: How far the length scale may vary along x. The defaults are those of Hogg, Mullen and Levin.
+      properties:
+        tolerance:
+          $ref: '#/components/schemas/Tolerance'
+          description: τ², in the square of x's unit. 0 holds the length scale constant, and `auto` infers it by MCMC.
+          default: 0.0001
+        slope:
+          type: number
+          format: double
+          description: A, in V(D) = A·D + exp(nD²/2) − 1.
+          default: 1.0
+        exponent:
+          type: number
+          format: double
+          description: n, in the same.
+          default: 2.0
+      additionalProperties: false
     Include:
       type: string
       enum:
@@ -1851,12 +1915,12 @@ components:
         format:
           type: string
         source:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Source'
             description: What a request with the same options would read.
           - type: 'null'
         problem:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Problem'
             description: Why such a request would be refused.
           - type: 'null'
@@ -1893,7 +1957,7 @@ components:
           format: double
           description: The share of the work that is done, from 0 to 1.
         error:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Problem'
             description: Why it failed.
           - type: 'null'
@@ -1918,6 +1982,56 @@ components:
       - done
       - failed
       - cancelled
+    LineEstimates:
+      type: object
+      required:
+      - position
+      - height
+      - fwhm
+      - area
+      properties:
+        position:
+          $ref: '#/components/schemas/Estimate'
+          description: Of the line's top; with a twin, of Kα₁.
+        height:
+          $ref: '#/components/schemas/Estimate'
+          description: Above the background, and negative for a dip.
+        fwhm:
+          $ref: '#/components/schemas/Estimate'
+          description: The full width at half maximum.
+        area:
+          $ref: '#/components/schemas/Estimate'
+          description: With the whole of its tails, and its twin.
+    LineShape:
+      type: object
+      description: The lines' pseudo-Voigt, in the middle of the scan.
+      required:
+      - lorentzian
+      - asymmetry
+      - twin
+      - misfit
+      properties:
+        lorentzian:
+          type: number
+          format: double
+          description: 'The Lorentzian share: 0 for a Gaussian and 1 for a Lorentzian.'
+        asymmetry:
+          type: number
+          format: double
+          description: By what share the tail toward higher x is wider than the line, and the other narrower.
+        twin:
+          type: boolean
+          description: Whether each line has a Kα₂ twin.
+        twin_height:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The twin's height, over its line's.
+        misfit:
+          type: number
+          format: double
+          description: The rms misfit near the lines that noise does not explain, as a share of their height. The errors allow for it.
     ListedColumn:
       type: object
       required:
@@ -1968,12 +2082,12 @@ components:
           items:
             $ref: '#/components/schemas/ListedColumn'
         source:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Source'
             description: What would be read if it were chosen.
           - type: 'null'
         problem:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Problem'
             description: Why it could not be read as it is.
           - type: 'null'
@@ -2050,9 +2164,9 @@ components:
     Measurement:
       allOf:
       - $ref: '#/components/schemas/Outcome'
-      - oneOf:
+      - anyOf:
         - $ref: '#/components/schemas/Verdict'
-        - type: 'null'
+        - type: object
       - type: object
         required:
         - kind
@@ -2082,8 +2196,23 @@ components:
           $ref: '#/components/schemas/Numbers'
         sigma:
           $ref: '#/components/schemas/Numbers'
+    Mixing:
+      type: object
+      description: How well the chains have explored ln τ².
+      required:
+      - r_hat
+      - effective_samples
+      properties:
+        r_hat:
+          type: number
+          format: double
+          description: Split R̂, which is 1 once the chains agree.
+        effective_samples:
+          type: number
+          format: double
+          description: How many independent draws the chains are worth.
     MockNoise:
-      oneOf:
+      anyOf:
       - $ref: '#/components/schemas/Covariance'
       - type: string
       description: A covariance, or "poisson".
@@ -2180,7 +2309,7 @@ components:
         format: double
       description: An array of numbers, in which `null` is a missing one.
     Outcome:
-      oneOf:
+      anyOf:
       - allOf:
         - $ref: '#/components/schemas/Peak'
         - type: object
@@ -2212,7 +2341,7 @@ components:
         - value
         properties:
           value:
-            oneOf:
+            anyOf:
             - $ref: '#/components/schemas/Estimate'
             - type: 'null'
       - type: object
@@ -2298,7 +2427,7 @@ components:
                 format: double
                 description: The share of the work that is done, from 0 to 1.
               error:
-                oneOf:
+                anyOf:
                 - $ref: '#/components/schemas/Problem'
                   description: Why it failed.
                 - type: 'null'
@@ -2322,7 +2451,7 @@ components:
           format: int64
           description: The `cursor` that gives the next page; `null` on the last.
     Parameter:
-      oneOf:
+      anyOf:
       - type: number
         format: double
       - $ref: '#/components/schemas/ParameterRange'
@@ -2349,6 +2478,13 @@ components:
           - 'null'
           format: double
           description: 'For `maximum_entropy`: the prior''s mean.'
+    Parts:
+      anyOf:
+      - $ref: '#/components/schemas/Covariance'
+      - type: array
+        items:
+          $ref: '#/components/schemas/Covariance'
+      description: One covariance, or a list of them.
     Peak:
       type: object
       description: A peak above its base. What the scan does not show is `null`.
@@ -2357,31 +2493,31 @@ components:
       - base
       properties:
         position:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
             description: The middle of the chord at half height.
           - type: 'null'
         top:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
             description: Where it is highest.
           - type: 'null'
         centroid:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
             description: Its centre of mass.
           - type: 'null'
         height:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
             description: Negative for a dip, as is the area.
           - type: 'null'
         fwhm:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
           - type: 'null'
         area:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Estimate'
           - type: 'null'
         overlapped:
@@ -2391,12 +2527,12 @@ components:
           $ref: '#/components/schemas/Segment'
           description: The line that it is measured from.
         chord:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Segment'
             description: The chord at half height.
           - type: 'null'
     PerRow:
-      oneOf:
+      anyOf:
       - type: number
         format: double
       - $ref: '#/components/schemas/Numbers'
@@ -2419,7 +2555,7 @@ components:
       type: object
       properties:
         at:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Numbers'
             description: 'Positions to report at. Default: the scan''s own rows, in the caller''s order, left-out rows too.'
           - type: 'null'
@@ -2453,10 +2589,13 @@ components:
           default: []
     PriorKind:
       type: string
-      description: '`auto`: adaptive splines, and the line model where it helps. `spline`: splines alone, the fastest.'
+      description: |-
+        `auto`: adaptive splines, and the line model where it helps. `spline`: splines alone, the fastest.
+        `gibbs`: the method of Hogg, Mullen and Levin (2012).
       enum:
       - auto
       - spline
+      - gibbs
     PriorOptions:
       type: object
       description: What is assumed of the signal.
@@ -2464,6 +2603,31 @@ components:
         kind:
           $ref: '#/components/schemas/PriorKind'
           default: auto
+        length_scale:
+          anyOf:
+          - $ref: '#/components/schemas/Profile'
+            description: 'For `gibbs`: ℓ in x''s unit, as a number or a table. Default: fitted.'
+          - type: 'null'
+          default: null
+        amplitude:
+          anyOf:
+          - $ref: '#/components/schemas/Profile'
+            description: 'For `gibbs`: the signal''s sd, or for counts that of its square root, as a number or a table. Default: fitted.'
+          - type: 'null'
+          default: null
+        mean:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: 'For `gibbs`: the signal''s mean, or for counts that of its square root. Default: fitted.'
+          default: null
+        hypocrisy:
+          anyOf:
+          - $ref: '#/components/schemas/HypocrisyOptions'
+            description: For `gibbs`.
+          - type: 'null'
+          default: null
       additionalProperties: false
     Problem:
       type: object
@@ -2490,6 +2654,12 @@ components:
           - string
           - 'null'
           description: The request field at fault.
+    Profile:
+      anyOf:
+      - type: number
+        format: double
+      - $ref: '#/components/schemas/ProfileTable'
+      description: One number for every x, or a table.
     ProfileTable:
       type: object
       description: Positive values at rising positions. Their log is linear between the positions, and constant beyond them.
@@ -2560,7 +2730,7 @@ components:
           type: object
           description: The request's `meta`, unchanged.
         source:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Source'
           - type: 'null'
         provenance:
@@ -2576,7 +2746,7 @@ components:
             $ref: '#/components/schemas/Numbers'
           description: 'The measurements: equally long arrays, one a scan.'
         x:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Numbers'
             description: 'The positions that `scans` share. Default: 0, 1, 2, ...'
           - type: 'null'
@@ -2695,7 +2865,7 @@ components:
             items:
               $ref: '#/components/schemas/ScanReport'
           shape_difference:
-            oneOf:
+            anyOf:
             - $ref: '#/components/schemas/ShapeDifference'
               description: How much they differ once they are on one scale; `null` if no such difference shows.
             - type: 'null'
@@ -2724,7 +2894,7 @@ components:
               $ref: '#/components/schemas/Numbers'
             description: For each scan, its rank in each row of `merged`.
           holdout:
-            oneOf:
+            anyOf:
             - $ref: '#/components/schemas/Holdout'
             - type: 'null'
       description: How repeated scans compare, and their merged scan. Scans and rows count from 0.
@@ -2758,15 +2928,15 @@ components:
         y:
           $ref: '#/components/schemas/Numbers'
         sigma:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Numbers'
           - type: 'null'
         exposure:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Numbers'
           - type: 'null'
         gain:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Numbers'
           - type: 'null'
         mask:
@@ -2778,7 +2948,7 @@ components:
         meta:
           type: object
         source:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Source'
           - type: 'null'
     ScanFields:
@@ -2813,7 +2983,7 @@ components:
         excluded:
           $ref: '#/components/schemas/Excluded'
         source:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Source'
           - type: 'null'
     Segment:
@@ -2838,27 +3008,27 @@ components:
       description: Which part of a file to read. What is left out follows the format's conventions.
       properties:
         scan:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Choice'
             description: 'Which scan of a file to read: its name, its number, or `last`.'
           - type: 'null'
         x_column:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Choice'
             description: 'The file''s column of positions: a label, a number from 1, or `none` to count the rows.'
           - type: 'null'
         y_column:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Choice'
             description: 'The file''s column of measurements: a label, or a number from 1.'
           - type: 'null'
         sigma_column:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Choice'
             description: 'The file''s column of standard deviations: a label, a number from 1, or `none`.'
           - type: 'null'
         exposure_column:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Choice'
             description: 'The file''s column of counting times or monitor counts: a label, or a number from 1.'
           - type: 'null'
@@ -2887,7 +3057,7 @@ components:
       - signal
       properties:
         x:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Numbers'
             description: The positions, in any order and spacing.
           - type: 'null'
@@ -2901,7 +3071,7 @@ components:
           $ref: '#/components/schemas/Covariance'
           description: The covariance of the Gaussian field Φ. Every parameter is a number.
         mean:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/PerRow'
             description: A number, or one for each position. Default 0.
           - type: 'null'
@@ -2923,7 +3093,7 @@ components:
           description: 'The seed of the draws. Default: from a hash of the positions, `mean` and `signal`.'
           minimum: 0
         noise:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/MockNoise'
             description: 'Adds `data`: each sample with Gaussian noise of this covariance, or with "poisson" as counts.'
           - type: 'null'
@@ -2994,9 +3164,9 @@ components:
       - remove
     Summary:
       allOf:
-      - oneOf:
+      - anyOf:
         - $ref: '#/components/schemas/Residuals'
-        - type: 'null'
+        - type: object
       - $ref: '#/components/schemas/Record'
       - type: object
         required:
@@ -3004,7 +3174,7 @@ components:
         - diagnostics
         properties:
           data:
-            oneOf:
+            anyOf:
             - $ref: '#/components/schemas/Scan'
               description: 'With `data` in `include`: the scan as it was read.'
             - type: 'null'
@@ -3014,6 +3184,11 @@ components:
           diagnostics:
             $ref: '#/components/schemas/GaussianDiagnostics'
       description: What `wiener` and `deblend` both say beside their curves.
+    Tolerance:
+      anyOf:
+      - type: number
+        format: double
+      - $ref: '#/components/schemas/Auto'
     Verdict:
       type: object
       description: Whether the `precision` asked for is reached.
@@ -3053,12 +3228,12 @@ components:
           $ref: '#/components/schemas/Covariance'
           description: The signal's covariance. Parameters that are left out, or given a range, are fitted by maximum evidence.
         mean:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/PerRow'
             description: 'The signal''s prior mean: a number, or one for each row. Default 0.'
           - type: 'null'
         noise:
-          oneOf:
+          anyOf:
           - $ref: '#/components/schemas/Covariance'
             description: 'The covariance of the noise in y. Default: sigma², or with no sigma one fitted variance.'
           - type: 'null'
@@ -3074,7 +3249,7 @@ components:
             $ref: '#/components/schemas/Covariance'
             description: The signal's covariance, with fitted values filled in and without its arrays.
     WordOrMeasure:
-      oneOf:
+      anyOf:
       - $ref: '#/components/schemas/MeasureKind'
       - $ref: '#/components/schemas/Measure'
       description: A kind of measurement alone, or with its options.
