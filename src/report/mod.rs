@@ -102,7 +102,7 @@ pub trait Report: Serialize {
     fn output(&self, format: Format, plot: &PlotOptions) -> Result<Output> {
         let bytes = match format {
             Format::Json => Some(self.json()?),
-            Format::Csv => self.table().map(|table| table.to_csv()),
+            Format::Csv => self.table().map(|table| table.to_csv()).transpose()?,
             Format::Svg => self.figure(plot).map(|figure| figure.to_svg()).transpose()?,
         };
         let bytes = bytes.ok_or_else(|| not_offered(format, Self::FORMATS))?;

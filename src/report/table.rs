@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 
 use super::write_in_parallel;
+use crate::error::Result;
+use crate::limits;
 use crate::numbers::Numbers;
 use crate::posterior::{Curve, Estimate};
 
@@ -58,8 +60,11 @@ impl<'a> Table<'a> {
         self.columns.push(Column::Words(words.into_iter().map(|word| cell(word.as_ref())).collect()));
     }
 
-    pub fn to_csv(&self) -> Vec<u8> {
+    /// Columns that are shorter than the longest are filled with NaN.
+    pub fn to_csv(&self) -> Result<Vec<u8>> {
         let rows = self.columns.iter().map(Column::len).max().unwrap_or(0);
+        // The job has counted its own numbers against the limit, but not these.
+        limits::check_reply(self.columns.iter().map(|column| rows - column.len()).sum())?;
         let mut csv = (self.names.join(",") + "\n").into_bytes();
         write_in_parallel(&mut csv, rows, self.columns.len(), |out, rows| {
             let mut buffer = zmij::Buffer::new();
@@ -72,7 +77,7 @@ impl<'a> Table<'a> {
                 out.push(b'\n');
             }
         });
-        csv
+        Ok(csv)
     }
 }
 

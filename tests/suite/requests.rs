@@ -6,8 +6,10 @@ use quietbeam::numbers::{Numbers, PerRow};
 use quietbeam::report::{Format, PlotOptions, Report, Table};
 use quietbeam::request::{Fields, Input, Part};
 use quietbeam::scan::Scan;
+use quietbeam::warning::Caveat;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use utoipa::PartialSchema;
 
 use crate::support::job::{self, input};
 use crate::support::signals;
@@ -309,5 +311,15 @@ fn names_in_csv_stay_text() {
     let mut table = Table::default();
     table.words("=name", ["@SUM(A1)", "a,\"b\"\nc", "plain"]);
     table.numbers("value", vec![-1.5, f64::NAN, 2.0]);
-    assert_eq!(table.to_csv(), b"'=name,value\n'@SUM(A1),-1.5\n\"a,\"\"b\"\"\nc\",NaN\nplain,2.0\n");
+    assert_eq!(table.to_csv().unwrap(), b"'=name,value\n'@SUM(A1),-1.5\n\"a,\"\"b\"\"\nc\",NaN\nplain,2.0\n");
+}
+
+#[test]
+fn the_reference_lists_every_code() {
+    let reference = include_str!("../../docs/requests.md");
+    for schema in [Code::schema(), Caveat::schema()] {
+        for code in json!(schema)["enum"].as_array().unwrap() {
+            assert!(reference.contains(&format!("`{}`", code.as_str().unwrap())), "docs/requests.md lacks {code}");
+        }
+    }
 }

@@ -31,7 +31,7 @@ export function complain(/** @type {unknown} */ error) {
   if (error instanceof DOMException && error.name === "AbortError") return;
   const text = error instanceof Error ? error.message : String(error);
   const problem = byId("problem");
-  Object.assign(problem, { hidden: false, textContent: text.charAt(0).toUpperCase() + text.slice(1) });
+  Object.assign(problem, { hidden: false, textContent: text });
   problem.scrollIntoView({ block: "nearest" });
 }
 
