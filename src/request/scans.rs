@@ -1,5 +1,7 @@
 //! Scans from a request's arrays, files or datasets.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
@@ -133,12 +135,12 @@ impl Fields {
         check_selection(&selection, !files.is_empty())?;
         let mut scans: Vec<Scan> = match (scans, files.as_slice(), datasets) {
             (Some(scans), [], None) => {
-                check_total(scans.iter().map(|y| y.len().max(x.as_ref().map_or(0, |x| x.len()))))?;
+                check_total(scans.iter().map(|y| y.len().max(x.as_ref().map_or(0, |x| x.len()))).sum())?;
                 scans.into_iter().map(|y| from_arrays(x.clone(), y)).collect()
             }
             (None, [], Some(ids)) if x.is_none() => {
                 let stored: Vec<&Scan> = ids.iter().map(|id| self.dataset(id, "datasets")).collect::<Result<_>>()?;
-                check_total(stored.iter().map(|scan| scan.y.len()))?;
+                check_total(stored.iter().map(|scan| scan.y.len()).sum())?;
                 stored.into_iter().cloned().collect()
             }
             (None, [file], None) if x.is_none() => formats::read_repeats(&file.bytes, &selection)?,
@@ -241,10 +243,10 @@ fn check_selection(selection: &Selection, has_file: bool) -> Result<()> {
     Ok(())
 }
 
-fn check_total(rows: impl Iterator<Item = usize>) -> Result<()> {
-    let (total, limit) = (rows.sum::<usize>(), limits::REPLY_NUMBERS);
-    if total > limit {
-        return Err(Error::too_large(format!("the scans have {total} points in all, and the limit is {limit}")));
+fn check_total(points: usize) -> Result<()> {
+    let limit = limits::REPLY_NUMBERS;
+    if points > limit {
+        return Err(Error::too_large(format!("the scans have over {limit} points in all; send fewer at once")));
     }
     Ok(())
 }
@@ -255,7 +257,14 @@ fn read(file: &Part, selection: &Selection) -> Result<Scan> {
 }
 
 fn read_each(files: &[Part], selection: &Selection) -> Result<Vec<Scan>> {
-    let scans: Vec<Result<Scan>> = files.par_iter().map(|file| read(file, selection)).collect();
+    // A compressed file can be tiny, so the points are counted as they are read.
+    let points = AtomicUsize::new(0);
+    let read_one = |file| {
+        check_total(points.load(Relaxed))?;
+        read(file, selection).inspect(|scan| _ = points.fetch_add(scan.y.len(), Relaxed))
+    };
+    let scans: Vec<Result<Scan>> = files.par_iter().map(read_one).collect();
+    check_total(points.into_inner())?;
     let name = |index: usize| files[index].name.clone().unwrap_or_else(|| format!("file {index}"));
     scans.into_iter().enumerate().map(|(index, scan)| scan.map_err(|error| about(error, &name(index)))).collect()
 }
