@@ -59,18 +59,25 @@ fn bases(values: &[f64], rows: impl Iterator<Item = usize>) -> Vec<usize> {
 impl Peak {
     /// Where the broken line through (`x`, `values`) first falls to `level`, each way from the top, or else the base.
     pub fn chord(&self, x: &[f64], values: &[f64], level: f64) -> [f64; 2] {
-        self.bases.map(|base| {
-            let mut row = self.top;
-            while row != base {
-                let next = if base < row { row - 1 } else { row + 1 };
-                if values[next] < level {
-                    return x[row] + (x[next] - x[row]) * (values[row] - level) / (values[row] - values[next]);
-                }
-                row = next;
-            }
-            x[base]
-        })
+        self.bases.map(|base| crossing(x, self.top, base, level, |point| values[point]).unwrap_or(x[base]))
     }
+}
+
+/// Where the broken line through `value` first falls below `level` on the way from `start` to `end`, if it does.
+pub fn crossing(x: &[f64], start: usize, end: usize, level: f64, value: impl Fn(usize) -> f64) -> Option<f64> {
+    let (mut point, mut here) = (start, value(start));
+    if here < level {
+        return Some(x[start]);
+    }
+    while point != end {
+        let next = if end < point { point - 1 } else { point + 1 };
+        let there = value(next);
+        if there < level {
+            return Some(x[point] + (x[next] - x[point]) * (here - level) / (here - there));
+        }
+        (point, here) = (next, there);
+    }
+    None
 }
 
 #[cfg(test)]

@@ -1,6 +1,10 @@
 //! Small operations on sequences of numbers.
 
+use realfft::RealFftPlanner;
+use realfft::num_complex::Complex;
 use std::ops::Range;
+
+use super::simd::{greater, lesser};
 
 /// Cuts rising `x` at rising `cuts`, into one more run than there are cuts. A point on a cut goes after it.
 #[inline(always)]
@@ -44,6 +48,12 @@ pub fn interpolate_at(nodes: &[f64], values: &[f64], x: f64) -> f64 {
     }
 }
 
+/// The indices below `count` that are within `reach` of `centre`.
+#[inline]
+pub fn around(centre: usize, reach: usize, count: usize) -> Range<usize> {
+    centre.saturating_sub(reach)..count.min(centre + reach + 1)
+}
+
 /// Σⱼ exp(−|i − j| / `reach`) valuesⱼ, for each i.
 pub fn window_sums(values: &[f64], reach: f64) -> Vec<f64> {
     let (decay, mut sums) = ((-1.0 / reach).exp(), vec![0.0; values.len()]);
@@ -75,10 +85,15 @@ pub fn sum(values: &[f64]) -> f64 {
 
 /// The least and the greatest value, leaving out NaN.
 pub fn bounds(values: &[f64]) -> (f64, f64) {
-    (
-        reduce(values, f64::INFINITY, |a, b| if b < a { b } else { a }),
-        reduce(values, f64::NEG_INFINITY, |a, b| if b > a { b } else { a }),
-    )
+    (reduce(values, f64::INFINITY, lesser), reduce(values, f64::NEG_INFINITY, greater))
+}
+
+/// The discrete Fourier transform, from frequency 0 to the highest.
+pub fn fourier(mut values: Vec<f64>) -> Vec<Complex<f64>> {
+    let transform = RealFftPlanner::new().plan_fft_forward(values.len());
+    let mut waves = transform.make_output_vec();
+    transform.process(&mut values, &mut waves).expect("the lengths fit");
+    waves
 }
 
 #[cfg(test)]

@@ -43,6 +43,17 @@ pub fn zip_map<const N: usize>(columns: [&[f64]; N], combine: impl Fn([f64; N]) 
     )
 }
 
+/// One instruction, unlike `f64::min`. It is `a` if either is NaN.
+#[inline(always)]
+pub fn lesser(a: f64, b: f64) -> f64 {
+    if b < a { b } else { a }
+}
+
+#[inline(always)]
+pub fn greater(a: f64, b: f64) -> f64 {
+    if b > a { b } else { a }
+}
+
 /// Adding this leaves a number's nearest integer in the low bits.
 pub(super) const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
 
