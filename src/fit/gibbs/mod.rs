@@ -97,11 +97,8 @@ impl Gibbs {
             Ok((Solved::new(model, solver, &last)?, *mean))
         };
         let members = members.par_iter().map(solve).collect::<Result<Vec<_>>>()?;
-        let fits = members.par_iter().map(|(solved, _)| solved.fit().map(|fit| (fit.centre, fit.spread)));
-        let (centres, spreads): (Vec<_>, Vec<_>) = fits.collect::<Result<_>>()?;
-        let leverage =
-            |spread: &Vec<f64>| spread.iter().zip(&rows.variance).map(|(sd, noise)| sd * sd / noise).sum::<f64>();
-        let effective_dof = spreads.iter().map(leverage).sum::<f64>() / members.len() as f64;
+        // The members differ too little in these diagnostics to repay a pass through each.
+        let (effective_dof, misfit) = examine(&rows, &members[0].0, members[0].1)?;
         let total = settings.shape.total(&centre.knots.x, &centre.knots.log_length);
         let outcome = Outcome {
             length_scale: length_scale(&centre.knots),
@@ -110,7 +107,7 @@ impl Gibbs {
             tolerance,
             hypocrisy: if total == 0.0 { 0.0 } else { total / tolerance },
             mixing,
-            misfit: misfit(&rows, &centres[0], members[0].1),
+            misfit,
             solver: members[0].0.solver(),
         };
         Ok(Self { members, x: rows.x, doubt: noise.doubt.clone(), effective_dof, outcome })
@@ -170,13 +167,14 @@ fn choose(problem: &Problem, progress: &Progress) -> Result<Choice> {
     Ok(Choice { members: vec![centre.clone()], centre, tolerance, mixing: None })
 }
 
-/// `fit` is measured from `mean`.
-fn misfit(rows: &Rows, fit: &[f64], mean: f64) -> Option<(f64, f64)> {
-    let squares = zip_map([&rows.y, fit, &rows.variance], |[y, fit, variance]| (y - mean - fit).powi(2) / variance);
-    let sums = window_sums(&squares, MISFIT_REACH);
-    let (row, sum) = sums.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
-    let size = (sum / (2.0 * MISFIT_REACH)).sqrt();
-    (size > MISFIT).then_some((rows.x[row], size))
+/// The effective degrees of freedom, and any misfit, of rows that were solved about `mean`.
+fn examine(rows: &Rows, solved: &Solved, mean: f64) -> Result<(f64, Option<(f64, f64)>)> {
+    let Posterior { centre, spread, .. } = solved.fit()?;
+    let leverages = spread.iter().zip(&rows.variance).map(|(sd, noise)| sd * sd / noise);
+    let squares = zip_map([&rows.y, &centre, &rows.variance], |[y, fit, noise]| (y - mean - fit).powi(2) / noise);
+    let sizes = window_sums(&squares, MISFIT_REACH).into_iter().map(|sum| (sum / (2.0 * MISFIT_REACH)).sqrt());
+    let worst = rows.x.iter().copied().zip(sizes).max_by(|a, b| a.1.total_cmp(&b.1));
+    Ok((leverages.sum(), worst.filter(|&(_, size)| size > MISFIT)))
 }
 
 fn unsolvable() -> Error {
