@@ -12,6 +12,9 @@ pub const ESTIMATES: [&str; 6] = ["position", "top", "centroid", "height", "fwhm
 /// Factors on the draws' spread. They are as smooth as the fit, so they miss what smoothing does to a height or width.
 pub const WIDENING: [f64; 6] = [1.0, 1.0, 1.0, 1.05, 1.15, 1.0];
 
+/// The sd of the chord's level against the flanks, over that of the top. It fits the coverage of Gaussian peaks' widths.
+const CHORD_LEVEL_SD: f64 = 0.8;
+
 /// How much of a peak the window shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shown {
@@ -100,6 +103,19 @@ impl PeakGauge {
         let both = flanks.max(top);
         let area = (0.25 * both * height).hypot(self.tails.area_sd);
         [0.07 * flanks, 0.3 * top, 0.07 * both, 0.4 * top * height / fwhm, 0.4 * both, area]
+    }
+
+    /// The least spread of each estimate. Draws of a fitted line keep its shape, which ties the width to the area. But a
+    /// real peak's shape is not known, so its width is at least as unsure as the level of its chord makes it.
+    pub fn least_spread(&self, window: &Window) -> [f64; 6] {
+        let above = self.above(window.x, window.mean);
+        let height = above(self.top);
+        let width_at = |share: f64| {
+            let [left, right] = self.chord(window.x, |point| above(point) - (2.0 * share - 1.0) * height);
+            right - left
+        };
+        let narrowing = (width_at(0.4) - width_at(0.6)) / (0.2 * height);
+        [0.0, 0.0, 0.0, 0.0, CHORD_LEVEL_SD * window.sd[self.top] * narrowing, 0.0]
     }
 
     pub fn describe(&self, window: &Window, estimates: [Option<Estimate>; 6]) -> Peak {

@@ -55,6 +55,13 @@ impl Gauge {
         }
     }
 
+    /// The draws' spread, raised where they are known to understate it.
+    fn raised(&self, window: &Window, spread: &Readings) -> Readings {
+        let Self::Peak(gauge) = self else { return *spread };
+        let least = gauge.least_spread(window);
+        std::array::from_fn(|index| if spread[index] < least[index] { least[index] } else { spread[index] })
+    }
+
     fn is_cut_off(&self) -> bool {
         match self {
             Self::Peak(gauge) => gauge.shown != Shown::Whole,
@@ -127,6 +134,8 @@ impl<'a> Plan<'a> {
 
     /// `spreads` are the draws' sd for each feature, and an interval reaches `z` sd each way.
     pub fn report(&self, spreads: &[Readings], z: f64, warnings: &mut Vec<Warning>) -> Measurement {
+        let raised = |(feature, spread): (&Feature, _)| feature.gauge.raised(&self.window, spread);
+        let spreads: &Vec<Readings> = &self.features.iter().zip(spreads).map(raised).collect();
         let (mut peaks, mut other) = (Vec::new(), None);
         for (feature, spread) in self.features.iter().zip(spreads) {
             let estimates = std::array::from_fn(|index| {
