@@ -1,14 +1,13 @@
 //! Bruker's brml: a zip archive with an XML file for each scan.
 
 use super::archive;
+use super::bruker_raw::unless_blank;
 use super::labels::only;
 use super::syntax::required_number;
 use super::table::{Column, Contents, Table, check_size, damaged, unsupported};
 use super::xml::{self, Element};
 use crate::error::{Error, Result};
 
-/// Stands for a point that was not measured.
-const BLANK: f64 = -9999.0;
 /// More than any instrument records at a point, short of a whole detector frame.
 const MAX_CHANNELS: usize = 64;
 
@@ -41,6 +40,29 @@ fn table(root: &Element) -> Result<Table> {
     let routes = root.all("DataRoute");
     let measured = only(routes.iter().filter(|route| route.attribute("RouteFlag") == "Measured"));
     let route = measured.or(only(&routes)).ok_or_else(|| damaged("the scan has no one set of measured data"))?;
+    let Channels { axes, counters, others, absorber } = channels(route)?;
+    let in_doubt = counters.len() != 1;
+    let mut recorded = counters.into_iter().chain(others);
+    let y = recorded.next().ok_or_else(|| damaged("the scan has no recorded channel"))?;
+    let mut table = Table { in_doubt, ..Table::along_moving_axis(axes, y) };
+    table.columns.extend(recorded);
+    // The stored intensities already include the absorber's factor.
+    if let Some(factors) = absorber {
+        table = table.with_gain("attenuation", factors);
+    }
+    let sample = root.all("InfoItem").into_iter().find(|item| item.attribute("Name") == "SampleName");
+    Ok(table.titled(sample.map_or("", |item| item.attribute("Value"))))
+}
+
+/// A route's columns, by what they record.
+struct Channels {
+    axes: Vec<Column>,
+    counters: Vec<Column>,
+    others: Vec<Column>,
+    absorber: Option<Vec<f64>>,
+}
+
+fn channels(route: &Element) -> Result<Channels> {
     let data = data(route)?;
     let (mut axes, mut counters, mut others, mut absorber) = (Vec::new(), Vec::new(), Vec::new(), None);
     for view in route.all("RawDataView").into_iter().take(MAX_CHANNELS) {
@@ -67,17 +89,7 @@ fn table(root: &Element) -> Result<Table> {
             axes.push(Column::new(field.attribute("FieldName"), unit, values(offset)?));
         }
     }
-    let in_doubt = counters.len() != 1;
-    let mut recorded = counters.into_iter().chain(others);
-    let y = recorded.next().ok_or_else(|| damaged("the scan has no recorded channel"))?;
-    let mut table = Table { in_doubt, ..Table::along_moving_axis(axes, y) };
-    table.columns.extend(recorded);
-    // The stored intensities already include the absorber's factor.
-    if let Some(factors) = absorber {
-        table = table.with_gain("attenuation", factors);
-    }
-    let sample = root.all("InfoItem").into_iter().find(|item| item.attribute("Name") == "SampleName");
-    Ok(table.titled(sample.map_or("", |item| item.attribute("Value"))))
+    Ok(Channels { axes, counters, others, absorber })
 }
 
 /// The route's rows, as at least one column.
@@ -91,7 +103,7 @@ fn data(route: &Element) -> Result<Vec<Column>> {
     let mut values = Vec::new();
     for (index, row) in rows.into_iter().enumerate() {
         for word in row.text().split(',') {
-            values.push(required_number(word).map(|value| if value == BLANK { f64::NAN } else { value })?);
+            values.push(required_number(word).map(unless_blank)?);
         }
         if values.len() != (index + 1) * width {
             return Err(damaged(format!("point {} does not have {width} values", index + 1)));

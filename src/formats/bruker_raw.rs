@@ -17,8 +17,6 @@ const DRIVES: [(&str, &str, usize); 10] = [
     ("Aux3", "", 160),
 ];
 const TWO_THETA: (&str, &str) = ("2Theta", "deg");
-/// Stands for a point that was not measured.
-const BLANK: f64 = -9999.0;
 
 /// Little-endian fields at offsets, none of which can lie outside the file.
 #[derive(Clone, Copy)]
@@ -84,9 +82,14 @@ impl<'a> Range<'a> {
     }
 
     fn table(&self, (label, unit): (&str, &str), start: f64, step: f64) -> Result<Table> {
-        let counts = self.values(|record| record.f32(0).map(|y| if y == BLANK { f64::NAN } else { y }))?;
+        let counts = self.values(|record| record.f32(0).map(unless_blank))?;
         Ok(Table::curve(Column::steps(label, unit, start, step, counts.len()), Column::new("counts", "", counts)))
     }
+}
+
+/// Bruker's formats write −9999 for a point that was not measured.
+pub fn unless_blank(value: f64) -> f64 {
+    if value == -9999.0 { f64::NAN } else { value }
 }
 
 pub fn recognises(bytes: &[u8]) -> bool {
