@@ -95,7 +95,9 @@ fn prepare<J: Job<Reply: Report>>(mut fields: Fields, format: Format) -> Result<
     if !J::Reply::FORMATS.contains(&format) {
         return Err(report::not_offered(format, J::Reply::FORMATS));
     }
-    J::Reply::ask(&mut fields, format);
+    if format == Format::Svg && J::Reply::PLOTS_RESIDUALS {
+        fields.include("residuals");
+    }
     let plot = if has_plot::<J>() { PlotOptions::read(&mut fields)? } else { PlotOptions::default() };
     let job = fields.read_all(J::read)?;
     Ok(Task { cost: job.cost(), work: Box::new(move |progress| job.run(progress)?.output(format, &plot)) })

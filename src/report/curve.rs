@@ -1,10 +1,9 @@
 //! What the replies that hold a curve share.
 
+use super::Table;
 use super::figure::{Figure, Panel, PlotOptions, Shape, Stroke, colour, label};
-use super::{Format, Table};
 use crate::analysis::{Record, Residuals};
 use crate::posterior::{Curve, Extras};
-use crate::request::Fields;
 use crate::scan::{Excluded, Reason, Scan};
 
 /// Stretches of left-out rows that a remark lists.
@@ -16,13 +15,6 @@ const SEPARATE_POSITIONS: usize = 24;
 /// The heights of panels, in pixels.
 pub const MAIN_HEIGHT: f64 = 360.0;
 pub const MINOR_HEIGHT: f64 = 110.0;
-
-/// A plot has a panel of residuals.
-pub fn ask_for_residuals(fields: &mut Fields, format: Format) {
-    if format == Format::Svg {
-        fields.include("residuals");
-    }
-}
 
 /// A curve, with the scan that it came from.
 #[derive(Clone, Copy)]
@@ -108,7 +100,7 @@ pub fn add_extras<'a>(table: &mut Table<'a>, prefix: &str, curve: &'a Curve, ext
 fn data_panel<'a>(scan: &'a Scan, excluded: &Excluded, options: &PlotOptions) -> Panel<'a> {
     let unit = if scan.exposure.is_some() { " per unit exposure" } else { "" };
     let mut panel = Panel::of_signal(label(&scan.meta, "y_label", "y") + unit, MAIN_HEIGHT, options);
-    let point = |row: usize| (scan.x[row], scan.y[row] / scan.exposure.as_ref().map_or(1.0, |exposure| exposure[row]));
+    let point = |row: usize| (scan.x[row], scan.rate_of(row));
     let flags = left_out(excluded, scan.y.len());
     let (x, y): (Vec<f64>, Vec<f64>) = (0..flags.len()).filter(|&row| !flags[row]).map(point).unzip();
     panel.add("data", colour::DATA, Shape::dots(x, y));

@@ -5,7 +5,6 @@ use super::figure::{Panel, Shape, Stroke, colour};
 use super::{EVERY_FORMAT, Figure, Format, PlotOptions, Report, Table, lines, measure};
 use crate::analysis::Record;
 use crate::analysis::denoise::DenoiseReply;
-use crate::request::Fields;
 
 impl DenoiseReply {
     fn fitted(&self) -> Fitted<'_> {
@@ -16,10 +15,7 @@ impl DenoiseReply {
 
 impl Report for DenoiseReply {
     const FORMATS: &'static [Format] = EVERY_FORMAT;
-
-    fn ask(fields: &mut Fields, format: Format) {
-        curve::ask_for_residuals(fields, format);
-    }
+    const PLOTS_RESIDUALS: bool = true;
 
     fn record(&self) -> Option<&Record> {
         Some(&self.record)

@@ -23,7 +23,6 @@ pub use table::Table;
 
 use crate::analysis::Record;
 use crate::error::{Error, Result};
-use crate::request::Fields;
 use crate::warning::Warning;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
@@ -72,8 +71,8 @@ pub trait Report: Serialize {
     /// The form that the command line gives by default.
     const PRINTED: Format = if Self::FORMATS.len() > 1 { Format::Csv } else { Format::Json };
 
-    /// Adds to a request whatever its reply needs in order to take this form.
-    fn ask(_fields: &mut Fields, _format: Format) {}
+    /// Whether its plot has a panel of residuals, which the job must then be asked for.
+    const PLOTS_RESIDUALS: bool = false;
 
     fn record(&self) -> Option<&Record> {
         None

@@ -9,7 +9,6 @@ use crate::analysis::deblend::DeblendReply;
 use crate::analysis::gaussian::{Reported, Summary};
 use crate::analysis::simulate::SimulateReply;
 use crate::analysis::wiener::WienerReply;
-use crate::request::Fields;
 
 /// Components that a plot shows, so that its size has a bound.
 const PLOTTED_COMPONENTS: usize = 12;
@@ -22,10 +21,7 @@ fn fitted<'a>(Reported { curve, extras }: &'a Reported, summary: &'a Summary) ->
 
 impl Report for WienerReply {
     const FORMATS: &'static [Format] = EVERY_FORMAT;
-
-    fn ask(fields: &mut Fields, format: Format) {
-        curve::ask_for_residuals(fields, format);
-    }
+    const PLOTS_RESIDUALS: bool = true;
 
     fn record(&self) -> Option<&Record> {
         Some(&self.summary.record)
@@ -42,10 +38,7 @@ impl Report for WienerReply {
 
 impl Report for DeblendReply {
     const FORMATS: &'static [Format] = EVERY_FORMAT;
-
-    fn ask(fields: &mut Fields, format: Format) {
-        curve::ask_for_residuals(fields, format);
-    }
+    const PLOTS_RESIDUALS: bool = true;
 
     fn record(&self) -> Option<&Record> {
         Some(&self.summary.record)

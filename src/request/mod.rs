@@ -4,6 +4,7 @@ mod json;
 mod misfit;
 mod node;
 mod options;
+mod ranges;
 mod scans;
 mod typed;
 
