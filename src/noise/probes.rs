@@ -17,7 +17,7 @@ const FLAT_RUN: usize = 8;
 /// A row is on a sharp peak if it strays this many times further than any nearby row does the other way.
 const ONE_SIDED: f64 = 4.0;
 /// Where such peaks touch a smaller share of the rows, the estimates pass over them as outliers.
-const CROWDED: f64 = 0.15;
+const CROWDED: f64 = 0.17;
 /// A burst of noise shows over this many rows,
 const BURST: usize = 13;
 /// with this many times the expected power, which chance does not reach.
@@ -72,12 +72,9 @@ impl<'a> Probes<'a> {
             gate((second > 5.0 * fine) & (coarse > 1.4 * fine))
         });
         let resolved = zip_map([&self.live, &running_max::<5>(&falling)], |[live, falling]| live * gate(falling < 1.0));
-        let clear = clear_of_sharp_peaks(self.grid.y).map(|clear| product(&resolved, &clear));
-        [clear, Some(resolved)]
-            .into_iter()
-            .flatten()
-            .find(|rows| known(rows) >= LONG / 2)
-            .unwrap_or_else(|| self.live.clone())
+        let clear = clear_of_sharp_peaks(self.grid.y).into_iter().flatten().map(|clear| product(&resolved, &clear));
+        let mut choices = clear.chain([resolved.clone()]);
+        choices.find(|rows| known(rows) >= LONG / 2).unwrap_or_else(|| self.live.clone())
     }
 
     /// The variance to doubt in stretches that are too short for the trend, but as rough as noise in most of their
@@ -112,14 +109,20 @@ impl<'a> Probes<'a> {
 }
 
 /// Gates the rows away from sharp peaks and dips, if those are crowded. They are as rough as noise, but one-sided.
-fn clear_of_sharp_peaks(y: &[f64]) -> Option<Vec<f64>> {
-    let rise = zip_map([y, &running_median::<11>(y)], |[y, level]| y - level);
-    let (up, down) = (running_max::<33>(&rise), running_max::<33>(&zip_map([&rise], |[rise]| -rise)));
-    let sharp = zip_map([&rise, &up, &down], |[rise, up, down]| {
-        f64::from((down > 0.0) & (rise > ONE_SIDED * down) | (up > 0.0) & (-rise > ONE_SIDED * up))
-    });
-    let clear = zip_map([&running_max::<7>(&sharp)], |[sharp]| gate(sharp == 0.0));
-    ((known(&clear) as f64) < (1.0 - CROWDED) * y.len() as f64).then_some(clear)
+/// The second gate is less strict, for a scan in which the first leaves too little.
+fn clear_of_sharp_peaks(y: &[f64]) -> Option<[Vec<f64>; 2]> {
+    let clear_of = |level: Vec<f64>| {
+        let rise = zip_map([y, &level], |[y, level]| y - level);
+        let (up, down) = (running_max::<33>(&rise), running_max::<33>(&zip_map([&rise], |[rise]| -rise)));
+        let sharp = zip_map([&rise, &up, &down], |[rise, up, down]| {
+            f64::from((down > 0.0) & (rise > ONE_SIDED * down) | (up > 0.0) & (-rise > ONE_SIDED * up))
+        });
+        zip_map([&running_max::<9>(&sharp)], |[sharp]| gate(sharp == 0.0))
+    };
+    let clear = clear_of(running_median::<11>(y));
+    // A cluster of peaks lifts a short median, and shows only above a longer one.
+    ((known(&clear) as f64) < (1.0 - CROWDED) * y.len() as f64)
+        .then(|| [product(&clear, &clear_of(running_median::<21>(y))), clear])
 }
 
 fn outside_flat_runs(y: &[f64], reach: usize) -> Vec<f64> {
