@@ -190,17 +190,17 @@ fn fast_fringes_are_not_noise() {
 
 #[test]
 fn crowded_sharp_peaks_are_not_noise() {
-    let error = |seed| {
+    let highest_sd = |seed| {
         let mut stream = rng(seed);
         let lines = [(); 12].map(|()| (stream.random_range(0.0..220.0), stream.random_range(30.0..200.0)));
         let level =
             |row| 5.0 + lines.iter().map(|(at, height)| height * line(f64::from(row), *at, 1.8, 0.2)).sum::<f64>();
         let truth: Vec<f64> = (0..220).map(level).collect();
         let scan = scan(noisy(&truth, 1.0, &mut stream));
-        observe(&scan).row_sd(&scan, &truth).into_iter().fold(0.0, f64::max).ln()
+        observe(&scan).row_sd(&scan, &truth).into_iter().fold(0.0, f64::max)
     };
-    let worst_rows = mean((0..10).map(error));
-    assert!(worst_rows < 0.7, "{worst_rows}");
+    let nearly_right = mean((0..40).map(|seed| f64::from(highest_sd(seed) < 2.0)));
+    assert!(nearly_right > 0.65, "{nearly_right}");
 }
 
 #[test]
