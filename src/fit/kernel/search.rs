@@ -24,6 +24,8 @@ const SAME_PEAK: f64 = 0.02;
 const RIVAL: f64 = 10.0;
 /// An amplitude below this share of the noise is faint. Its length then hardly shows in the evidence.
 const FAINT: f64 = 0.1;
+/// The share of the noise at which a term is tried as a weak one.
+const QUIET: f64 = 0.4;
 
 #[derive(Clone)]
 pub struct Search<'a> {
@@ -95,28 +97,51 @@ impl<'a> Search<'a> {
         (0..point.len()).map(lift).collect()
     }
 
-    /// The peaks of each ladder in turn, with the earlier lengths at their best rung. Unless the point is `fresh`, the
-    /// peak of a ladder on which it already stands is skipped.
+    /// The peaks of each ladder in turn. From a `fresh` point, each length then stays on its best rung. From a peak,
+    /// the rung on which it stands is skipped.
     fn starts(&self, mut point: Vec<f64>, fresh: bool) -> Result<Vec<Vec<f64>>> {
+        let ladders: Vec<usize> = (0..point.len()).filter(|&k| !self.rungs[k].is_empty()).collect();
         let mut starts = vec![point.clone()];
-        for (k, rungs) in self.rungs.iter().enumerate().filter(|(_, rungs)| !rungs.is_empty()) {
-            let on = |rung: f64| [&point[..k], &[rung], &point[k + 1..]].concat();
-            let heights =
-                self.landscape.each(rungs, |&rung| self.landscape.evidence(&exponentials(&on(rung)), self.progress))?;
-            // Each rung of a period is a peak of its own, whose height says little until the rest has adapted to it.
-            let is_period = self.landscape.free[k].role == Role::Period;
-            let apart = |i: usize, j: usize| is_period || heights[i] >= heights[j];
-            let is_top = |&i: &usize| apart(i, i.saturating_sub(1)) && apart(i, (i + 1).min(rungs.len() - 1));
-            let mut tops: Vec<usize> = (0..rungs.len()).filter(is_top).collect();
-            tops.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
-            let is_new = |&&i: &&usize| fresh || is_period || (rungs[i] - point[k]).abs() > std::f64::consts::LN_2;
-            let count = if is_period && fresh { tops.len() } else { PEAKS_A_LADDER };
-            starts.extend(tops.iter().take(count).filter(is_new).map(|&i| on(rungs[i])));
+        for &k in &ladders {
+            let (mut tops, is_period) = (self.tops(&point, k)?, self.landscape.free[k].role == Role::Period);
+            // A period's height says little until the rest has adapted to it.
+            tops.truncate(if is_period && fresh { usize::MAX } else { PEAKS_A_LADDER });
             if fresh {
-                point[k] = rungs[tops[0]];
+                point.clone_from(&tops[0]);
+            } else if !is_period {
+                tops.retain(|top| (top[k] - point[k]).abs() > std::f64::consts::LN_2);
+            }
+            starts.extend(tops);
+            // Of several terms, one may have taken the same part of the signal as another, and left a weak one to the noise.
+            if let Some(quiet) = self.quietened(&point, k).filter(|_| !fresh && ladders.len() > 1) {
+                starts.extend(self.tops(&quiet, k)?.into_iter().take(PEAKS_A_LADDER));
             }
         }
         Ok(starts)
+    }
+
+    /// The points that stand above their neighbours on parameter k's ladder, the highest first.
+    fn tops(&self, point: &[f64], k: usize) -> Result<Vec<Vec<f64>>> {
+        let rungs = &self.rungs[k];
+        let on = |rung: f64| [&point[..k], &[rung], &point[k + 1..]].concat();
+        let heights =
+            self.landscape.each(rungs, |&rung| self.landscape.evidence(&exponentials(&on(rung)), self.progress))?;
+        // Each rung of a period is a peak of its own.
+        let beats = |i: usize, j: usize| self.landscape.free[k].role == Role::Period || heights[i] >= heights[j];
+        let is_top = |&i: &usize| beats(i, i.saturating_sub(1)) && beats(i, (i + 1).min(rungs.len() - 1));
+        let mut tops: Vec<usize> = (0..rungs.len()).filter(is_top).collect();
+        tops.sort_by(|&a, &b| heights[b].total_cmp(&heights[a]));
+        Ok(tops.into_iter().map(|i| on(rungs[i])).collect())
+    }
+
+    /// The point with parameter k's term about as weak as the noise. None if that term's amplitude is fixed.
+    fn quietened(&self, point: &[f64], k: usize) -> Option<Vec<f64>> {
+        let free = &self.landscape.free;
+        let field = format!("{}.amplitude", free[k].field.rsplit_once('.')?.0);
+        let (amplitude, mut point) = (free.iter().position(|free| free.field == field)?, point.to_vec());
+        let (low, high) = self.bounds[amplitude];
+        point[amplitude] = (self.floors[amplitude]? + (QUIET / FAINT).ln()).clamp(low, high);
+        Some(point)
     }
 
     fn slope(&self, logs: &[f64]) -> Result<(f64, Vec<f64>)> {

@@ -34,9 +34,9 @@ pub struct Nodes {
 pub type Span = Range<usize>;
 
 impl Nodes {
-    /// In ℓ. With these the kernel is right to about 1e-11 if ℓ is constant, in three whole vectors of nodes.
-    pub const SPACING: f64 = 0.43;
-    pub const CUT: f64 = 4.94;
+    /// In ℓ. With these the kernel is right to about 1e-9 if ℓ is constant, in three whole vectors of nodes.
+    pub const SPACING: f64 = 0.4;
+    pub const CUT: f64 = 4.6;
     /// The nodes that a point then sees, if ℓ is constant.
     pub const AT_A_POINT: usize = (2.0 * Self::CUT / Self::SPACING).round() as usize + 1;
 

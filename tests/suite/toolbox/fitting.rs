@@ -51,6 +51,18 @@ fn a_weak_wave_is_found_on_a_strong_trend() {
 }
 
 #[test]
+fn a_weak_rough_term_is_not_left_to_the_noise() {
+    let (x, signal) =
+        (linspace(0.0, 100.0, 400), json!({"kind": "sum", "of": [matern(1.5, 0.5, 0.4), smooth(8.0, 16.0)]}));
+    for seed in 0..6 {
+        let y = simulated(&x, &signal, &white(0.25), seed);
+        let [fitted, truth] =
+            [&unknown(&signal), &signal].map(|s| post("wiener", json!({"x": x, "y": y, "signal": s})).unwrap());
+        assert!(evidence(&fitted) > evidence(&truth), "seed {seed} fitted as {}", fitted["signal"]);
+    }
+}
+
+#[test]
 fn units_do_not_matter() {
     let (x, y) = kernels::scattered(150, 2);
     let fit = |x_unit: f64, y_unit: f64| {
