@@ -49,10 +49,6 @@ pub struct Chain {
 }
 
 impl Motion {
-    pub fn window(nodes: Nodes, lengths: Vec<f64>, cut: f64) -> Self {
-        Self::Window { spans: nodes.spans(&lengths, cut), nodes, lengths }
-    }
-
     pub fn states(&self) -> usize {
         match self {
             Self::Markov(process) => process.states,

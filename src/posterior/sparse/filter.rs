@@ -24,13 +24,10 @@ pub struct Filter {
     noise: Vec<f64>,
     /// Sites in a segment.
     segment: usize,
-    /// The belief on entering each segment. A belief is the rows of the covariance P, then the mean m, and then the
-    /// mean that data of all ones would give.
+    /// The belief on entering each segment. A belief is the rows of the covariance P, and then the mean m.
     saved: Vec<f64>,
     /// The share of its prior variance that a datum must keep, given those before.
     tolerance: f64,
-    /// The constant that is taken off the data.
-    level: f64,
     /// rᵀG⁻¹r and ln |2πG|, where G is the covariance of the data r.
     pub chi2: f64,
     ln_determinant: f64,
@@ -53,9 +50,8 @@ pub struct Tape {
 pub struct Surprise {
     /// 1 / s.
     pub precision: f64,
-    /// The datum less its prediction, and the same for data of all ones.
+    /// The datum less its prediction.
     error: f64,
-    unit_error: f64,
 }
 
 /// What is known at one site on the way back. The states' posterior has mean m + Pλ and covariance P − PΛP.
@@ -104,47 +100,36 @@ pub fn multiply<S: Simd>(simd: S, matrix: &[f64], vector: &[f64], out: &mut [f64
 }
 
 impl Filter {
-    /// With `fit_level`, the constant that maximises the evidence is taken off y. None if a datum keeps no more
-    /// than `tolerance` of its variance.
+    /// None if a datum keeps no more than `tolerance` of its variance, given those before.
     pub fn run(
         chain: Chain,
         y: Vec<f64>,
         noise: Vec<f64>,
         tolerance: f64,
-        fit_level: bool,
         progress: &Progress,
     ) -> Result<Option<Self>> {
-        let size = (chain.states + 2) * chain.stride;
+        let size = (chain.states + 1) * chain.stride;
         // Large beliefs outgrow the cache anyway, and then the square root holds the least memory.
         let segment = (SEGMENT_NUMBERS / size).max(y.len().isqrt().min(size / 8)).max(1);
         let mut filter =
-            Self { chain, y, noise, segment, saved: Vec::new(), tolerance, level: 0.0, chi2: 0.0, ln_determinant: 0.0 };
+            Self { chain, y, noise, segment, saved: Vec::new(), tolerance, chi2: 0.0, ln_determinant: 0.0 };
         let (mut belief, mut tape) = (vec![0.0; size], Tape::default());
-        let (mut overlap, mut unit_misfit) = (0.0, 0.0);
         for index in 0..filter.segments() {
             progress.reach(index as f64 / filter.segments() as f64)?;
             filter.saved.extend(&belief);
             if !with_simd!(|simd| filter.advance(simd, index, &mut belief, &mut tape, false)) {
                 return Ok(None);
             }
-            for &Surprise { precision, error, unit_error } in tape.surprises.iter().filter(|s| s.precision > 0.0) {
+            for &Surprise { precision, error } in tape.surprises.iter().filter(|s| s.precision > 0.0) {
                 filter.chi2 += precision * error * error;
                 filter.ln_determinant += (TAU / precision).ln();
-                overlap += precision * error * unit_error;
-                unit_misfit += precision * unit_error * unit_error;
             }
         }
-        filter.level = if fit_level { overlap / unit_misfit } else { 0.0 };
-        filter.chi2 -= filter.level * overlap;
         Ok(Some(filter))
     }
 
     pub fn log_evidence(&self) -> f64 {
         -(self.chi2 + self.ln_determinant) / 2.0
-    }
-
-    pub fn level(&self) -> f64 {
-        self.level
     }
 
     pub fn segments(&self) -> usize {
@@ -155,8 +140,6 @@ impl Filter {
     pub fn replay(&self, index: usize, tape: &mut Tape) {
         let size = self.saved.len() / self.segments();
         let mut belief = self.saved[index * size..][..size].to_vec();
-        let (mean, unit) = belief[size - 2 * self.chain.stride..].split_at_mut(self.chain.stride);
-        mean.iter_mut().zip(unit).for_each(|(mean, unit)| *mean -= self.level * *unit);
         with_simd!(|simd| self.advance(simd, index, &mut belief, tape, true));
     }
 
@@ -172,20 +155,17 @@ impl Filter {
             if record {
                 tape.beliefs.extend_from_slice(belief);
             }
-            let (covariance, means) = belief.split_at_mut(states * stride);
-            let (mean, unit) = means.split_at_mut(stride);
+            let (covariance, mean) = belief.split_at_mut(states * stride);
             multiply(simd, covariance, loading, &mut spread);
             let variance = dot(simd, loading, &spread) + self.noise[site];
             if variance.is_nan() || variance <= self.tolerance * dot(simd, loading, loading) {
                 return false;
             }
             let precision = variance.recip();
-            let (error, unit_error) =
-                (self.y[site] - self.level - dot(simd, loading, mean), 1.0 - dot(simd, loading, unit));
-            tape.surprises.push(Surprise { precision, error, unit_error });
+            let error = self.y[site] - dot(simd, loading, mean);
+            tape.surprises.push(Surprise { precision, error });
             axpy(simd, gain, precision, &spread);
             axpy(simd, mean, error, gain);
-            axpy(simd, unit, unit_error, gain);
             for (row, factor) in covariance.chunks_exact_mut(stride).zip(&spread) {
                 axpy(simd, row, -factor, gain);
             }
@@ -212,7 +192,7 @@ impl Filter {
         let (mut echo, mut half) = (vec![0.0; stride], vec![0.0; stride]);
         for (index, site) in tape.sites.clone().enumerate().rev() {
             let (loading, gain) = tape.vectors(index, stride);
-            let Surprise { precision, error, .. } = tape.surprises[index];
+            let Surprise { precision, error } = tape.surprises[index];
             let (information, pull) = adjoint.split_at_mut(states * stride);
             multiply(simd, information, gain, &mut echo);
             let (weight, inverse) = (precision * error - dot(simd, gain, pull), precision + dot(simd, gain, &echo));
@@ -255,6 +235,6 @@ impl Tape {
     #[inline(always)]
     pub fn belief(&self, index: usize, chain: &Chain) -> (&[f64], &[f64]) {
         let Chain { states, stride, .. } = *chain;
-        self.beliefs[index * (states + 2) * stride..][..(states + 1) * stride].split_at(states * stride)
+        self.beliefs[index * (states + 1) * stride..][..(states + 1) * stride].split_at(states * stride)
     }
 }

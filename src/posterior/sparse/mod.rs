@@ -35,7 +35,8 @@ fn hidden_terms(model: &Model) -> impl Iterator<Item = (Option<usize>, &Term)> {
 fn motion(term: &Term, x: &[f64]) -> Option<Motion> {
     Markov::of(&term.shape).map(Motion::Markov).or_else(|| {
         let lengths = term.shape.gaussian_lengths(x)?;
-        Some(Motion::window(Nodes::lay(x, &lengths, Nodes::SPACING, Nodes::CUT)?, lengths, Nodes::CUT))
+        let nodes = Nodes::lay(x, &lengths, Nodes::SPACING, Nodes::CUT)?;
+        Some(Motion::Window { spans: nodes.spans(&lengths, Nodes::CUT), nodes, lengths })
     })
 }
 
@@ -84,7 +85,7 @@ impl Sparse {
         let chain = terms.collect::<Option<Vec<_>>>().map(|terms| Chain::new(sites.x.clone(), terms));
         let chain = chain.filter(|chain| fits(chain.states, sites.count()));
         let chain = chain.ok_or_else(|| Error::too_large(format!("{}; use the dense solver", too_many_states())))?;
-        Ok(Filter::run(chain, y, noise, tolerance, false, progress)?.map(|filter| Self { filter }))
+        Ok(Filter::run(chain, y, noise, tolerance, progress)?.map(|filter| Self { filter }))
     }
 
     /// rᵀG⁻¹r.
@@ -126,41 +127,4 @@ impl Sparse {
 
 fn too_many_states() -> String {
     "the covariance has too many terms, or a length scale that varies too steeply, for linear time".to_owned()
-}
-
-/// Rows of data under one Gibbs field and independent noise, at the points for which its nodes were laid.
-#[derive(Clone, Copy)]
-pub struct GibbsRows<'a> {
-    pub y: &'a [f64],
-    pub variance: &'a [f64],
-    pub length_scale: &'a [f64],
-    pub amplitude: &'a [f64],
-}
-
-pub struct GibbsEvidence {
-    pub log_evidence: f64,
-    /// The prior mean that was used.
-    pub mean: f64,
-    /// The derivatives of `log_evidence` in each row's ln ℓ and ln amplitude.
-    pub by_length: Vec<f64>,
-    pub by_amplitude: Vec<f64>,
-}
-
-/// The evidence on nodes that the caller holds fixed, each row seeing those within `cut` ℓ. With no `mean`, it is the
-/// constant that maximises the evidence. None if the noise is too small beside the amplitude to be resolved.
-pub fn gibbs_evidence(nodes: &Nodes, cut: f64, rows: GibbsRows, mean: Option<f64>) -> Option<GibbsEvidence> {
-    let (count, progress) = (rows.y.len(), Progress::default());
-    let start = mean.unwrap_or_else(|| rows.y.iter().sum::<f64>() / count as f64);
-    let motion = Motion::window(nodes.clone(), rows.length_scale.to_vec(), cut);
-    // A window has its positions in its nodes.
-    let chain = Chain::new(vec![0.0; count].into(), [(rows.amplitude.to_vec(), motion)]);
-    let y = rows.y.iter().map(|y| y - start).collect();
-    let filter = Filter::run(chain, y, rows.variance.to_vec(), DETERMINED, mean.is_none(), &progress).ok()??;
-    let mut gradient = filter.gradient(&progress).ok()?;
-    Some(GibbsEvidence {
-        log_evidence: filter.log_evidence(),
-        mean: start + filter.level(),
-        by_length: gradient.by_length.pop()?,
-        by_amplitude: gradient.by_envelope.pop()?,
-    })
 }

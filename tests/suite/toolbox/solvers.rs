@@ -6,13 +6,13 @@ use nalgebra::{DMatrix, DVector};
 use quietbeam::fit::kernel::{Route, Solved, Stop, maximise};
 use quietbeam::linalg::dense::{Cholesky, Root};
 use quietbeam::posterior::Solver;
-use quietbeam::posterior::sparse::{GibbsRows, gibbs_evidence};
-use quietbeam::prior::covariance::{Component, Covariance, Grid, Model, Nodes, Placement, Profile, Sites, Table};
+
+use quietbeam::prior::covariance::{Component, Covariance, Grid, Model, Placement, Sites};
 use quietbeam::progress::Progress;
 use quietbeam::random::normals;
 use serde_json::{Value, json};
 
-use super::kernels::{self, assert_close, matern, smooth, white};
+use super::kernels::{self, assert_close, matern, white};
 use crate::support::signals::{linspace, rms, rng};
 
 const SOLVERS: [Solver; 2] = [Solver::Dense, Solver::Sparse];
@@ -140,43 +140,6 @@ fn gradients_match_differences_of_the_evidence() {
     let placements = [(-5, 1.0), (20, -0.6), (70, 2.0)].map(|(offset, weight)| Placement { offset, weight });
     placed.components[0].grid = Some(Grid { size: 40, placements: placements.into() });
     assert_gradient(&placed, count, Solver::Dense);
-}
-
-#[test]
-fn the_gibbs_evidence_has_a_gradient_in_every_row() {
-    let (model, _) = model(&smooth(1.0, 1.0), &white(1), 150);
-    let (x, variance) = (&model.sites.x, vec![0.05; 150]);
-    let y: Vec<f64> = model.residual.iter().map(|y| y + 3.0).collect();
-    let length = Profile::Table(Table { x: vec![0.0, 10.0], value: vec![0.3, 1.0] });
-    let rows = [x.iter().map(|&x| length.at(x)).collect::<Vec<_>>(), vec![1.5; 150]];
-    let nodes = Nodes::lay(x, &rows[0], Nodes::SPACING, Nodes::CUT).unwrap();
-    let evidence = |[length_scale, amplitude]: &[Vec<f64>; 2]| {
-        gibbs_evidence(&nodes, Nodes::CUT, GibbsRows { y: &y, variance: &variance, length_scale, amplitude }, None)
-            .unwrap()
-    };
-    let found = evidence(&rows);
-
-    let exact = |mean: f64| {
-        let residual = y.iter().map(|y| y - mean).collect();
-        solve(&Model::gibbs(x, residual, &variance, Profile::Constant(1.5), length.clone()), Solver::Dense)
-            .log_evidence()
-    };
-    assert_close(
-        &[found.log_evidence, exact(found.mean - 0.1)],
-        &[exact(found.mean), exact(found.mean + 0.1)],
-        1e-4,
-        "evidence",
-    );
-    for (which, gradient) in [&found.by_length, &found.by_amplitude].into_iter().enumerate() {
-        for row in [0, 77, 149] {
-            let [below, above] = [-1e-4_f64, 1e-4].map(|step| {
-                let mut moved = rows.clone();
-                moved[which][row] *= step.exp();
-                evidence(&moved).log_evidence
-            });
-            assert_close(&[gradient[row]], &[(above - below) / 2e-4], 1e-4, "gradient");
-        }
-    }
 }
 
 #[test]
