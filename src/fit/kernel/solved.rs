@@ -86,11 +86,6 @@ impl Solved {
         self.read(self.model.sites.clone(), Reading::Value)
     }
 
-    /// The trace of the map from the data to the fit. The noise must be independent, and nowhere zero.
-    pub fn effective_dof(&self) -> Result<f64> {
-        Ok(self.fit()?.spread.iter().zip(self.model.noise_variance()).map(|(sd, noise)| sd * sd / noise).sum())
-    }
-
     fn read(&self, sites: Sites, reading: Reading) -> Result<Posterior<'_>> {
         View::new(self, sites, &self.progress)?.posterior(Target { component: None, reading }, &self.progress)
     }

@@ -72,14 +72,9 @@ impl Cholesky {
 
     /// b ← L⁻¹b.
     pub fn forward(&self, b: &mut [f64]) {
-        self.forward_from(0, b);
-    }
-
-    /// b ← L⁻¹b, for a b that is zero before row `start`. Those rows are neither read nor written.
-    pub fn forward_from(&self, start: usize, b: &mut [f64]) {
-        with_simd!(|simd| for i in start..self.size() {
+        with_simd!(|simd| for i in 0..self.size() {
             let row = self.lower.rows[i];
-            let columns = row.first.max(start)..i;
+            let columns = row.first..i;
             let sum = dot(simd, &self.lower.values[row.stored(columns.clone())], &b[columns]);
             b[i] = (b[i] - sum) * self.reciprocals[i];
         })

@@ -38,9 +38,8 @@ fn solves_and_determinant_match_the_dense_factor() {
         factor.solve(solved.as_mut_slice());
         assert!((solved - dense.solve(&b)).amax() < 1e-10);
 
-        b.rows_mut(0, size / 2).fill(0.0);
         let wanted = dense.l().solve_lower_triangular(&b).unwrap();
-        factor.forward_from(size / 2, b.as_mut_slice());
+        factor.forward(b.as_mut_slice());
         assert!((b - wanted).amax() < 1e-10);
     }
 }
