@@ -20,6 +20,8 @@ use crate::warning::{Caveat, Warning};
 
 /// An error in ln evidence that is worth a warning.
 const UNCERTAIN: f64 = 0.1;
+/// The most numbers that the models may copy from a shared noise: 1 GiB.
+const MOST_COPIED: usize = 1 << 27;
 
 /// Compares models of a scan by their evidence: Bayes factors, and the probability of each.
 #[derive(Debug, ToSchema)]
@@ -159,8 +161,11 @@ impl Job for Compare {
     fn read(fields: &mut Fields) -> Result<Self> {
         let (mut options, scan): (CompareOptions, _) = (fields.take()?, fields.scan()?);
         check_names("models", options.models.iter().map(|model| model.name.as_str()))?;
-        // Each model holds its own copy of the rows.
+        // Each model holds its own copy of the rows, and of a shared noise.
         check_count("models", "rows over all its models", options.models.len() * scan.y.len(), 10 * limits::POINTS)?;
+        let sharing = options.models.iter().filter(|model| model.noise.is_none()).count();
+        let copied = sharing * options.noise.as_ref().map_or(0, Covariance::array_numbers);
+        check_count("noise", "numbers of `noise` over all its models", copied, MOST_COPIED)?;
         options.check_probabilities()?;
         let rows = options.common_rows(&scan)?;
         let candidates = (0..options.models.len()).map(|index| options.candidate(index, &scan, &rows));

@@ -32,8 +32,6 @@ pub struct Target {
 }
 
 impl Target {
-    pub const TOTAL: Self = Self { component: None, reading: Reading::Value };
-
     pub fn holds(self, component: usize) -> bool {
         self.component.is_none_or(|own| own == component)
     }

@@ -158,6 +158,20 @@ impl Covariance {
         }
     }
 
+    /// How many numbers its arrays hold.
+    pub fn array_numbers(&self) -> usize {
+        let length =
+            |parameter: &Option<Parameter>| if let Some(Parameter::Array(array)) = parameter { array.len() } else { 0 };
+        let own = length(&self.power)
+            + length(&self.variance)
+            + self.values.iter().flatten().map(|row| row.len()).sum::<usize>();
+        own + match &self.of {
+            Some(Parts::One(part)) => part.array_numbers(),
+            Some(Parts::Many(parts)) => parts.iter().map(Self::array_numbers).sum(),
+            None => 0,
+        }
+    }
+
     fn parameters(&mut self) -> [(&'static str, &mut Option<Parameter>); 7] {
         [
             ("amplitude", &mut self.amplitude),
