@@ -4,8 +4,10 @@ use super::ranks::quantum;
 use super::scatter::{Scatter, positive};
 use super::spikes;
 use super::stack::{Stack, Stated};
-use super::table::{Table, around, median};
+use super::table::Table;
 use crate::error::Result;
+use crate::linalg::order::median;
+use crate::linalg::sequence::around;
 use crate::progress::Progress;
 
 /// Rounds of fitting the scales and looking for spikes. A further one changes nothing that matters.

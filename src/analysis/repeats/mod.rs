@@ -12,6 +12,7 @@ mod residuals;
 mod scatter;
 mod spikes;
 mod stack;
+mod standing;
 mod summary;
 mod table;
 mod verdict;

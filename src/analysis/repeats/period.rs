@@ -1,8 +1,8 @@
 //! The period with which the correlation of neighbouring points varies, as rebinning a detector's pixels makes it.
 
-use realfft::RealFftPlanner;
-
-use super::table::{Table, around, mean, median};
+use super::table::{Table, mean};
+use crate::linalg::order::median;
+use crate::linalg::sequence::{around, fourier};
 
 const FEWEST_POINTS: usize = 128;
 /// A period must fit this often into the scan, or it could be any slow change.
@@ -21,7 +21,7 @@ pub fn find(residuals: &Table) -> Option<f64> {
     if points < FEWEST_POINTS {
         return None;
     }
-    let power = spectrum(&neighbour_correlations(residuals))?;
+    let power = spectrum(&neighbour_correlations(residuals));
     let length = 2 * (power.len() - 1);
     let stride = length / points;
     let independent: Vec<f64> = power.iter().copied().step_by(stride).collect();
@@ -45,12 +45,9 @@ fn neighbour_correlations(residuals: &Table) -> Vec<f64> {
         .to_vec()
 }
 
-fn spectrum(series: &[f64]) -> Option<Vec<f64>> {
+fn spectrum(series: &[f64]) -> Vec<f64> {
     let centre = mean(series.iter().copied());
     let mut padded: Vec<f64> = series.iter().map(|value| if value.is_nan() { 0.0 } else { value - centre }).collect();
     padded.resize((OVERSAMPLING * series.len()).next_power_of_two(), 0.0);
-    let transform = RealFftPlanner::new().plan_fft_forward(padded.len());
-    let mut amplitudes = transform.make_output_vec();
-    transform.process(&mut padded, &mut amplitudes).ok()?;
-    Some(amplitudes.iter().map(|amplitude| amplitude.norm_sqr()).collect())
+    fourier(padded).iter().map(|amplitude| amplitude.norm_sqr()).collect()
 }

@@ -1,6 +1,7 @@
 //! The scans ranked at each point.
 
-use super::table::{Table, median};
+use super::table::Table;
+use crate::linalg::order::median;
 
 /// 1 for the highest value at each point. Ties share their mean rank.
 pub fn rank(values: &Table) -> Table {

@@ -1,7 +1,8 @@
 //! The noise's variance at each point, from the scatter between the scans.
 
-use super::table::{around, mean, median};
-use crate::linalg::sequence::{bounds, window_sums};
+use super::table::mean;
+use crate::linalg::order::median;
+use crate::linalg::sequence::{around, bounds, window_sums};
 
 /// The degrees of freedom behind a local variance. More are steadier, and follow a change less closely.
 const LOCAL_FREEDOM: f64 = 400.0;

@@ -1,7 +1,9 @@
 //! Values that stand out both from the other scans and from their own neighbours: cosmic rays, zingers, dropouts.
 
 use super::merge::Merge;
-use super::table::{Table, around, median};
+use super::table::Table;
+use crate::linalg::order::median;
+use crate::linalg::sequence::around;
 use crate::posterior::z_score;
 
 /// The chance that noise alone gives a spike anywhere in a set of scans.

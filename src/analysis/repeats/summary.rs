@@ -1,8 +1,8 @@
 //! The report in plain words. With enough counts any two scans differ, so each finding comes with its size.
 
 use super::merge::Merge;
-use super::table::median;
 use super::verdict::Verdict;
+use crate::linalg::order::median;
 use crate::noise::rounded;
 
 /// The most scans or places that one sentence names.

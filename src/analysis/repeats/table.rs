@@ -113,19 +113,3 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) = present.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
     sum / count
 }
-
-/// The median of the values that are not NaN.
-pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.into_iter().filter(|value| !value.is_nan()).collect();
-    let count = values.len();
-    if count == 0 {
-        return f64::NAN;
-    }
-    let (below, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
-    if count % 2 == 1 { middle } else { middle.midpoint(below.iter().copied().fold(f64::MIN, f64::max)) }
-}
-
-/// The indices below `count` that are within `reach` of `centre`.
-pub fn around(centre: usize, reach: usize, count: usize) -> Range<usize> {
-    centre.saturating_sub(reach)..count.min(centre + reach + 1)
-}

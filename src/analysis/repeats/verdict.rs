@@ -1,12 +1,13 @@
 //! The tests' results, weighed into what the report says.
 
 use super::RepeatsNoise;
-use super::differences::{Difference, Local, ShapeDifference, Standing};
+use super::differences::{Difference, Local, ShapeDifference};
 use super::exchange::{self, Chances, SIGNIFICANCE};
 use super::grid::Grid;
 use super::merge::Merge;
 use super::period;
 use super::residuals::{NOISE_LAG, Residuals};
+use super::standing::Standing;
 use super::table::{Table, mean};
 use crate::error::Result;
 use crate::progress::Progress;

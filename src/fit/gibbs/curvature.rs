@@ -2,6 +2,7 @@
 
 use super::layout::Layout;
 use crate::linalg::envelope::{Cholesky, Envelope};
+use crate::linalg::sequence::around;
 
 /// The step in ln ℓ and ln amplitude by which the gradient is differenced.
 const PROBE: f64 = 0.02;
@@ -77,7 +78,7 @@ pub struct Metric {
 impl Metric {
     /// Pv.
     pub fn times(&self, v: &[f64]) -> Vec<f64> {
-        let near = |row: usize| row.saturating_sub(1)..v.len().min(row + 2);
+        let near = |row: usize| around(row, 1, v.len());
         (0..v.len()).map(|row| near(row).map(|column| self.matrix[(row, column)] * v[column]).sum()).collect()
     }
 

@@ -61,7 +61,7 @@ impl Loadings {
 
     /// With no `mean`, it is the one that maximises the evidence. None if the noise is lost in rounding.
     pub fn evidence(&self, rows: &Rows, mean: Option<f64>) -> Option<Evidence> {
-        let start = mean.unwrap_or_else(|| rows.y.iter().sum::<f64>() / rows.y.len() as f64);
+        let start = mean.unwrap_or_else(|| rows.mean());
         let (precision, mut fit, mut unit_fit) = with_simd!(|simd| self.normal_equations(simd, rows, start));
         let factor = precision.cholesky()?;
         factor.forward(&mut fit);

@@ -1,6 +1,7 @@
 //! What is to be fitted: the rows, what the caller has fixed, and the range of what is free.
 
 use super::knots::Knots;
+use crate::linalg::order::middle;
 use crate::linalg::sequence::{bounds, runs};
 use crate::prior::covariance::Profile;
 use crate::prior::hypocrisy::Hypocrisy;
@@ -60,12 +61,11 @@ impl<'a> Problem<'a> {
     pub fn new(rows: &'a Rows, settings: &'a Settings) -> Self {
         let (count, span) = (rows.x.len() as f64, rows.x[rows.x.len() - 1] - rows.x[0]);
         let precision: f64 = rows.variance.iter().map(|variance| variance.recip()).sum();
-        let (noise, centre) = ((count / precision).sqrt(), settings.mean.unwrap_or(rows.y.iter().sum::<f64>() / count));
+        let (noise, centre) = ((count / precision).sqrt(), settings.mean.unwrap_or_else(|| rows.mean()));
         let spread = (rows.y.iter().map(|y| (y - centre).powi(2)).sum::<f64>() / count).sqrt().max(noise);
         let (low, high) = bounds(&rows.y);
         let mut steps: Vec<f64> = rows.x.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        let middle = steps.len() / 2;
-        let step = steps.select_nth_unstable_by(middle, f64::total_cmp).1.max(LEAST_SHARE_OF_STEP * span / count);
+        let step = middle(&mut steps).max(LEAST_SHARE_OF_STEP * span / count);
         Self {
             rows,
             settings,
@@ -94,6 +94,11 @@ impl<'a> Problem<'a> {
 }
 
 impl Rows {
+    /// Unweighted.
+    pub fn mean(&self) -> f64 {
+        self.y.iter().sum::<f64>() / self.y.len() as f64
+    }
+
     /// The weighted mean of the rows between each pair of edges. The outer edges are the first and last x.
     pub fn binned(&self, edges: &[f64]) -> Self {
         let mut bins = Self::default();

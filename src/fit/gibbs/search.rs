@@ -31,7 +31,7 @@ pub fn constant(problem: &Problem, progress: &Progress) -> Result<Parameters> {
     let rungs: Vec<f64> =
         (0..).map(|rung| longest - f64::from(rung) * 2.0_f64.ln()).take_while(|&rung| rung >= shortest).collect();
     let rows = problem.rows;
-    let mean = problem.settings.mean.unwrap_or(rows.y.iter().sum::<f64>() / rows.y.len() as f64);
+    let mean = problem.settings.mean.unwrap_or_else(|| rows.mean());
     let evidence = |&rung: &f64| {
         let (residual, length) = (rows.y.iter().map(|y| y - mean).collect(), Profile::Constant(rung.exp()));
         let model = Model::gibbs(&rows.x, residual, &rows.variance, problem.amplitude(log_amplitude), length);

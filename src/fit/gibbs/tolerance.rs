@@ -9,6 +9,7 @@ use super::mixing::Mixing;
 use super::problem::{Parameters, Problem};
 use super::{Choice, search, unsolvable};
 use crate::error::Result;
+use crate::linalg::order::middle;
 use crate::progress::Progress;
 use crate::random;
 
@@ -113,6 +114,5 @@ fn mean(layout: &Layout, draws: &[State]) -> Result<Parameters> {
 }
 
 fn median_t(draws: &[State]) -> f64 {
-    let mut logs: Vec<f64> = draws.iter().map(|draw| draw.t).collect();
-    *logs.select_nth_unstable_by(draws.len() / 2, f64::total_cmp).1
+    middle(&mut draws.iter().map(|draw| draw.t).collect::<Vec<_>>())
 }
