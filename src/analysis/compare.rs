@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::gaussian::{Problem, Source, check_count, check_names};
+use super::gaussian::checks::{check_count, check_names};
+use super::gaussian::{Problem, Source};
 use super::{Job, Provenance, Record};
 use crate::error::{Error, Result};
 use crate::fit::kernel::Integral;

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Job;
-use super::gaussian::{Answer, Inference, Problem, Reported, Source, Summary, check_count, check_names};
+use super::gaussian::checks::{check_count, check_names};
+use super::gaussian::{Answer, Inference, Problem, Reported, Source, Summary};
 use crate::error::{Error, Result};
 use crate::limits::DENSE_POINTS;
 use crate::numbers::PerRow;

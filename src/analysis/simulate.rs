@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
-use super::gaussian::{
-    Mean, SECONDS_A_NUMBER, check_magnitude, check_samples, check_terms, entries_to_draw, rows_as_sites,
-};
+use super::gaussian::checks::{check_magnitude, check_samples, check_terms};
+use super::gaussian::{Mean, SECONDS_A_NUMBER, entries_to_draw, rows_as_sites};
 use super::{Job, Provenance, Record};
 use crate::error::{Error, Result};
 use crate::limits;

@@ -3,9 +3,10 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::checks::check_samples;
 use super::doubts::doubts;
 use super::reporter::{Reported, Reporter};
-use super::{Mean, Problem, SECONDS_A_NUMBER, check_samples, entries_to_draw};
+use super::{Mean, Problem, SECONDS_A_NUMBER, entries_to_draw};
 use crate::analysis::{Provenance, Record, Residuals};
 use crate::error::{Error, Result};
 use crate::fit::kernel::Solved;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{MOST_FREE, Mean, check_count, check_magnitude, check_terms};
+use super::Mean;
+use super::checks::{MOST_FREE, check_count, check_magnitude, check_terms};
 use crate::error::Result;
 use crate::fit::kernel::{Landscape, Route};
 use crate::numbers::PerRow;

@@ -10,9 +10,8 @@ use super::{Mean, rows_as_sites};
 use crate::analysis::Residuals;
 use crate::error::Result;
 use crate::fit::kernel::{Solved, View};
-use crate::posterior::dense::Target;
 use crate::posterior::{Curve, Extras, Positions, PosteriorOptions};
-use crate::prior::covariance::{Reading, Sites};
+use crate::prior::covariance::{Reading, Sites, Target};
 use crate::progress::Progress;
 use crate::scan::Scan;
 

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use realfft::RealFftPlanner;
-
+use crate::linalg::order::middle;
+use crate::linalg::sequence::{around, fourier};
 use crate::prior::covariance::{Free, Model, Role};
 
 /// Periods are sought in the data less their running mean over each of these many rows to a side, since a trend's
@@ -24,8 +24,7 @@ pub struct Scales {
 
 fn positive_median(values: impl Iterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<f64> = values.filter(|&value| value > 0.0).collect();
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+    (!values.is_empty()).then(|| middle(&mut values))
 }
 
 impl Scales {
@@ -107,9 +106,7 @@ impl Scales {
         for (position, y) in x.iter().zip(y) {
             binned[((position - x[0]) / length * bins as f64).round() as usize] += y;
         }
-        let transform = RealFftPlanner::new().plan_fft_forward(bins);
-        let mut waves = transform.make_output_vec();
-        transform.process(&mut binned, &mut waves).expect("the lengths fit");
+        let waves = fourier(binned);
         let power = |k: usize| waves[k].norm_sqr();
         let is_peak = |&k: &usize| power(k) > power(k - 1).max(power(k + 1)) && range.contains(&(length / k as f64));
         let mut peaks: Vec<usize> = (1..waves.len() - 1).filter(is_peak).collect();
@@ -123,8 +120,8 @@ fn detrended(y: &[f64], reach: usize) -> Vec<f64> {
     let mut sums = vec![0.0];
     y.iter().enumerate().for_each(|(row, y)| sums.push(sums[row] + y));
     let trend = |row: usize| {
-        let (first, end) = (row.saturating_sub(reach), y.len().min(row + reach + 1));
-        (sums[end] - sums[first]) / (end - first) as f64
+        let near = around(row, reach, y.len());
+        (sums[near.end] - sums[near.start]) / near.len() as f64
     };
     y.iter().enumerate().map(|(row, y)| y - trend(row)).collect()
 }

@@ -3,10 +3,10 @@
 use super::{Route, View};
 use crate::error::{Error, Result};
 use crate::linalg::dense::within_budget;
-use crate::posterior::dense::{Dense, Target};
+use crate::posterior::dense::Dense;
 use crate::posterior::sparse::Sparse;
 use crate::posterior::{Posterior, Solver};
-use crate::prior::covariance::{Model, Reading, Sites};
+use crate::prior::covariance::{Model, Reading, Sites, Target};
 use crate::progress::Progress;
 
 pub struct Solved {

@@ -10,10 +10,10 @@ use super::solved::{Factor, too_little_noise};
 use crate::error::{Error, Result};
 use crate::limits::DENSE_POINTS;
 use crate::linalg::dense::within_budget;
-use crate::posterior::dense::{Dense, Target};
+use crate::posterior::dense::Dense;
 use crate::posterior::sparse::{Readout, Sparse};
 use crate::posterior::{Link, Posterior, Scatter};
-use crate::prior::covariance::{Component, Map, Reading, Sampler, Sites, Union};
+use crate::prior::covariance::{Component, Map, Reading, Sampler, Sites, Target, Union};
 use crate::progress::Progress;
 use crate::random::{self, Stream};
 

@@ -12,7 +12,7 @@ use nalgebra::DMatrix;
 
 use crate::error::{Error, Result};
 use crate::linalg::dense::{self, BLOCK, Cholesky, Root};
-use crate::prior::covariance::{Model, Reading, Shape, Sites};
+use crate::prior::covariance::{Model, Reading, Shape, Sites, Target};
 use crate::progress::Progress;
 use probe::Probe;
 
@@ -22,26 +22,6 @@ pub const DETERMINED: f64 = 1e-13;
 const CONTRADICTION: f64 = 1e-5;
 /// A variance found as the noise's less a correction has too few digits left below this share of the noise's.
 const CANCELLED: f64 = 1e-4;
-
-/// What a posterior is of.
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    /// One component, on its own grid if it has one. None is the sum of all, as the scan sees it.
-    pub component: Option<usize>,
-    pub reading: Reading,
-}
-
-impl Target {
-    pub fn holds(self, component: usize) -> bool {
-        self.component.is_none_or(|own| own == component)
-    }
-
-    /// How many values it has, in a report at `sites`.
-    pub fn count(self, model: &Model, sites: &Sites) -> usize {
-        let grid = self.component.and_then(|index| model.components[index].grid.as_ref());
-        grid.map_or(sites.count(), |grid| grid.size)
-    }
-}
 
 pub struct Dense {
     model: Model,

@@ -6,8 +6,7 @@ use nalgebra::DMatrix;
 
 use crate::error::Result;
 use crate::linalg::dense::by_columns;
-use crate::posterior::dense::Target;
-use crate::prior::covariance::{Component, Kernel, Model, Reading, Response, Sites};
+use crate::prior::covariance::{Component, Kernel, Model, Reading, Response, Sites, Target};
 use crate::progress::Progress;
 
 pub struct Probe {

@@ -14,9 +14,9 @@ use chain::{Chain, Motion};
 use filter::Filter;
 pub use readout::Readout;
 
-use super::dense::{DETERMINED, Target};
+use super::dense::DETERMINED;
 use crate::error::{Error, Result};
-use crate::prior::covariance::{Family, Markov, Model, Nodes, Sensitivity, Shape, Sites, Term, Union};
+use crate::prior::covariance::{Family, Markov, Model, Nodes, Sensitivity, Shape, Sites, Target, Term, Union};
 use crate::progress::Progress;
 
 /// The most that √sites × states² may be. The filter holds twice this many numbers.

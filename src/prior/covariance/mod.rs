@@ -23,7 +23,7 @@ use utoipa::ToSchema;
 pub use family::Family;
 pub use kernel::Kernel;
 pub use markov::Markov;
-pub use model::{Component, Grid, Map, Model, Placement, Response};
+pub use model::{Component, Grid, Map, Model, Placement, Response, Target};
 pub use nodes::{Nodes, Span};
 pub use parameter::{Density, Free, Parameter, Range, Role};
 pub use profile::{Profile, Table};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Profile, Sensitivity, Shape, Sites, Term};
+use super::{Profile, Reading, Sensitivity, Shape, Sites, Term};
 
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -108,6 +108,26 @@ impl Map<'_> {
             Self::Picked(places) => sums.iter_mut().zip(*places).for_each(|(sum, &place)| *sum += values[place]),
             Self::Placed(response) => response.add(values, 0, sums),
         }
+    }
+}
+
+/// What a posterior is of.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// One component, on its own grid if it has one. None is the sum of all, as the scan sees it.
+    pub component: Option<usize>,
+    pub reading: Reading,
+}
+
+impl Target {
+    pub fn holds(self, component: usize) -> bool {
+        self.component.is_none_or(|own| own == component)
+    }
+
+    /// How many values it has, in a report at `sites`.
+    pub fn count(self, model: &Model, sites: &Sites) -> usize {
+        let grid = self.component.and_then(|index| model.components[index].grid.as_ref());
+        grid.map_or(sites.count(), |grid| grid.size)
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use realfft::num_complex::Complex;
 use realfft::{ComplexToReal, RealFftPlanner};
 
+use crate::linalg::sequence::fourier;
 use crate::random::{self, Stream};
 
 /// A circulant covariance.
@@ -34,11 +35,9 @@ impl Spectrum {
     }
 
     /// The field with these covariances around a ring. None if they need more negative variance than `tolerance`.
-    pub fn of_ring(mut lags: Vec<f64>, tolerance: f64) -> Option<Self> {
+    pub fn of_ring(lags: Vec<f64>, tolerance: f64) -> Option<Self> {
         let size = lags.len();
-        let forward = RealFftPlanner::new().plan_fft_forward(size);
-        let mut power = forward.make_output_vec();
-        forward.process(&mut lags, &mut power).ok()?;
+        let power = fourier(lags);
         let variance = power.iter().map(|power| power.re / size as f64);
         let negative: f64 = variance.clone().map(|variance| 2.0 * variance.min(0.0)).sum();
         (-negative <= tolerance).then(|| Self::of_variances(variance, size))
