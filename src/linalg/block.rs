@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::envelope::Envelope;
-use super::envelope::lanes::{LANES, axpy, with_simd};
+use super::lanes::{LANES, axpy, with_simd};
 use super::vector::Vector;
 
 /// Columns that share each load in a product, and whose sums overlap in the processor.

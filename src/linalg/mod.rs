@@ -4,6 +4,7 @@ pub mod band;
 pub mod block;
 pub mod dense;
 pub mod envelope;
+pub mod lanes;
 pub mod order;
 pub mod peaks;
 pub mod sequence;

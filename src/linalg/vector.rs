@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, Mul, Range, Sub};
 
 use pulp::Simd;
 
-use super::envelope::lanes::LANES;
+use super::lanes::{LANES, with_simd};
 use super::simd::{EXP_SERIES, ROUNDER};
 
 #[derive(Clone, Copy)]
@@ -160,7 +160,7 @@ pub trait Bump {
 pub fn sum_of<B: Bump>(bumps: impl IntoIterator<Item = B>, u: &[f64]) -> Vec<f64> {
     let points = padded(u, u.last().copied().unwrap_or_default());
     let mut sum = vec![0.0; points.len()];
-    super::envelope::lanes::with_simd!(|simd| add_bumps(simd, bumps, &points, &mut sum));
+    with_simd!(|simd| add_bumps(simd, bumps, &points, &mut sum));
     sum.truncate(u.len());
     sum
 }

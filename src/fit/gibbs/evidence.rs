@@ -9,7 +9,7 @@ use pulp::Simd;
 
 use super::problem::Rows;
 use crate::linalg::envelope::Envelope;
-use crate::linalg::envelope::lanes::{LANES, axpy, dot, with_simd};
+use crate::linalg::lanes::{LANES, axpy, dot, with_simd};
 use crate::prior::covariance::Nodes;
 
 /// The most nodes that the rows may see, as an rms, which keeps the cost linear. A short scan may spend as much as one

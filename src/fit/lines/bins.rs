@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::start::Start;
 use crate::fit::frame::Frame;
 use crate::fit::splines::Splines;
-use crate::linalg::envelope::lanes::LANES;
+use crate::linalg::lanes::LANES;
 use crate::linalg::sequence::interpolate_at;
 use crate::linalg::simd::{exp, zip_map};
 

@@ -9,7 +9,7 @@ use super::solve::{Linearised, Problem, Solution, TILES_A_TASK};
 use super::start::Start;
 use super::widths::Widths;
 use crate::linalg::block::Block;
-use crate::linalg::envelope::lanes::{dot, with_simd};
+use crate::linalg::lanes::{dot, with_simd};
 use crate::linalg::sequence::{interpolate, runs};
 use crate::linalg::simd::{exp, zip_map};
 use crate::linalg::vector::{Bump, Vector, within};

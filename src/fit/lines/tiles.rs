@@ -11,7 +11,7 @@ use pulp::Simd;
 use super::model::ORDER;
 use crate::linalg::block::Block;
 use crate::linalg::envelope::Envelope;
-use crate::linalg::envelope::lanes::with_simd;
+use crate::linalg::lanes::with_simd;
 use crate::linalg::vector::{Bump, Vector, within};
 use crate::prior::line::{Profile, SHARED};
 use crate::prior::spline;

@@ -5,8 +5,8 @@
 
 use pulp::Simd;
 
-use super::lanes::{axpy, dot, with_simd};
 use super::{Envelope, blocks};
+use crate::linalg::lanes::{axpy, dot, with_simd};
 
 #[derive(Clone, Debug)]
 pub struct Cholesky {

@@ -4,13 +4,13 @@
 //! Work on entry (i, j) spans only the columns that rows i and j share, so a few long rows keep the cost linear.
 
 mod cholesky;
-pub mod lanes;
 
 use std::ops::{Index, IndexMut, Range};
 use std::sync::Arc;
 
 pub use cholesky::Cholesky;
-use lanes::LANES;
+
+use super::lanes::LANES;
 
 /// The lower triangle of a symmetric matrix, each row from its own first column to the diagonal.
 #[derive(Clone, Debug)]

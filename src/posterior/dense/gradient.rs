@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::Dense;
 use crate::error::Result;
 use crate::linalg::dense::{THREADED_ENTRIES, by_columns, column};
-use crate::linalg::envelope::lanes::{axpy, dot, with_simd};
+use crate::linalg::lanes::{axpy, dot, with_simd};
 use crate::prior::covariance::{Kernel, Response, Sensitivity, Term};
 use crate::progress::Progress;
 

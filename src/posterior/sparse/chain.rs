@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use nalgebra::Matrix3;
 
-use crate::linalg::envelope::lanes::LANES;
+use crate::linalg::lanes::LANES;
 use crate::linalg::simd::vectorised;
 use crate::prior::covariance::{Markov, Nodes, Span};
 

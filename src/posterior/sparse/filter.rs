@@ -10,7 +10,7 @@ use pulp::Simd;
 
 use super::chain::{Chain, Mix, Way};
 use crate::error::Result;
-use crate::linalg::envelope::lanes::{axpy, dot, with_simd};
+use crate::linalg::lanes::{axpy, dot, with_simd};
 use crate::progress::Progress;
 
 /// Numbers in the covariances of one segment, so that they stay in the cache.

@@ -7,7 +7,7 @@ use pulp::Simd;
 use super::chain::{Block, Chain, Mix, Motion};
 use super::filter::{Filter, Step, Visitor, multiply};
 use crate::error::Result;
-use crate::linalg::envelope::lanes::{axpy, dot};
+use crate::linalg::lanes::{axpy, dot};
 use crate::prior::covariance::Markov;
 use crate::progress::Progress;
 

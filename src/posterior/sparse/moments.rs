@@ -14,7 +14,7 @@ use super::Readout;
 use super::chain::Way;
 use super::filter::{Step, Tape, Visitor, multiply};
 use crate::error::Result;
-use crate::linalg::envelope::lanes::{axpy, dot, with_simd};
+use crate::linalg::lanes::{axpy, dot, with_simd};
 use crate::progress::Progress;
 
 /// A covariance that has decayed to this share of its start is dropped, so that it costs no more work.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::chain::{Chain, Mix, Way};
 use super::filter::{Filter, Tape, multiply};
 use crate::error::Result;
-use crate::linalg::envelope::lanes::{axpy, dot, with_simd};
+use crate::linalg::lanes::{axpy, dot, with_simd};
 use crate::prior::covariance::{Reading, Term};
 use crate::progress::Progress;
 

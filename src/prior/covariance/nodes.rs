@@ -6,7 +6,7 @@
 use std::f64::consts::FRAC_2_PI;
 use std::ops::Range;
 
-use crate::linalg::envelope::lanes::LANES;
+use crate::linalg::lanes::LANES;
 use crate::linalg::simd::exp;
 
 /// How fast the length that sets the spacing may grow with distance. Faster would starve the tails of the narrow

@@ -12,7 +12,7 @@ use super::{Family, Kernel, Markov, Nodes, Shape, Sites, Span, Term};
 use crate::error::{Error, Result};
 use crate::limits::DENSE_POINTS;
 use crate::linalg::dense::{self, Root};
-use crate::linalg::envelope::lanes::{LANES, dot, with_simd};
+use crate::linalg::lanes::{LANES, dot, with_simd};
 use crate::progress::Progress;
 use crate::random::{self, Stream};
 
