@@ -37,3 +37,12 @@ impl Warning {
         Self { code, message: message.into() }
     }
 }
+
+/// A number for a message, to two significant figures.
+pub fn rounded(value: f64) -> String {
+    match value {
+        0.0 => "0".to_owned(),
+        1e-4..1e5 => format!("{value:.*}", (1.0 - value.log10().floor()).max(0.0) as usize),
+        _ => format!("{value:.1e}"),
+    }
+}

@@ -2,10 +2,11 @@
 
 use std::array::from_fn;
 
-use crate::linalg::simd::{vectorised, zip_map};
+use crate::linalg::order::quantile;
+use crate::linalg::simd::{greater, lesser, vectorised, zip_map};
 
 /// Partial sums kept apart, so that vector instructions can add them.
-const LANES: usize = 128;
+const PARTIAL_SUMS: usize = 128;
 /// A median is taken from about this many rows. It only starts an average, or decides a large ratio.
 const MEDIAN_SAMPLE: usize = 512;
 /// 2³² over the golden ratio.
@@ -39,11 +40,11 @@ pub fn total<const N: usize>(columns: [&[f64]; N], f: impl Fn([f64; N]) -> f64) 
     vectorised(
         #[inline(always)]
         move || {
-            let (rows, mut sums) = (columns[0].len(), [0.0; LANES]);
-            for from in (0..rows).step_by(LANES) {
-                update(&mut sums[..LANES.min(rows - from)], columns, from, |sum, row| sum + f(row));
+            let (rows, mut sums) = (columns[0].len(), [0.0; PARTIAL_SUMS]);
+            for from in (0..rows).step_by(PARTIAL_SUMS) {
+                update(&mut sums[..PARTIAL_SUMS.min(rows - from)], columns, from, |sum, row| sum + f(row));
             }
-            sums[..LANES.min(rows)].iter().sum()
+            sums[..PARTIAL_SUMS.min(rows)].iter().sum()
         },
     )
 }
@@ -72,17 +73,6 @@ pub fn quotient(a: &[f64], b: &[f64]) -> Vec<f64> {
     zip_map([a, b], |[a, b]| a / b)
 }
 
-/// One instruction, unlike `f64::min`. It is `a` if either has no value.
-#[inline(always)]
-pub fn lesser(a: f64, b: f64) -> f64 {
-    if b < a { b } else { a }
-}
-
-#[inline(always)]
-pub fn greater(a: f64, b: f64) -> f64 {
-    if b > a { b } else { a }
-}
-
 pub fn mean(values: &[f64]) -> f64 {
     total([values], |[value]| value) / values.len() as f64
 }
@@ -90,17 +80,6 @@ pub fn mean(values: &[f64]) -> f64 {
 pub fn variance(values: &[f64]) -> f64 {
     let mean = mean(values);
     total([values], move |[value]| (value - mean).powi(2)) / values.len() as f64
-}
-
-/// Interpolated between the two nearest ranks. NaN if there are no values.
-pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
-    if values.is_empty() {
-        return f64::NAN;
-    }
-    let rank = share * (values.len() - 1) as f64;
-    let (_, &mut below, rest) = values.select_nth_unstable_by(rank as usize, f64::total_cmp);
-    let above = rest.iter().copied().reduce(lesser).unwrap_or(below);
-    below + rank.fract() * (above - below)
 }
 
 /// The median size of the values. A long column is sampled in golden steps, with which no period keeps time.
@@ -119,6 +98,12 @@ pub fn median_size(values: &[f64]) -> f64 {
 pub fn taps<const N: usize>(values: &[f64], lag: usize) -> [&[f64]; N] {
     let windows = values.len() - (N - 1) * lag;
     from_fn(|k| &values[k * lag..][..windows])
+}
+
+/// Whether any `N` neighbouring values are equal. There must be `N` values.
+pub fn has_flat_run<const N: usize>(values: &[f64]) -> bool {
+    let flat = |window: [f64; N]| window.iter().fold(true, |flat, &value| flat & (value == window[0]));
+    count(taps(values, 1), flat) > 0
 }
 
 /// `f` of each window of `N` values `lag` apart, filed under its middle row. Rows too near an end get NaN.

@@ -4,8 +4,7 @@
 //! gets the smaller variance, and the rest is doubt.
 
 use super::columns::{
-    apply, count, known, lesser, mean, median_size, mirrored, product, quotient, running_mean, running_median, total,
-    variance,
+    apply, count, known, mean, median_size, mirrored, product, quotient, running_mean, running_median, total, variance,
 };
 use super::differences::{Differences, Grid, OUTLIER, Order, typical};
 use super::plateau::Plateau;
@@ -13,7 +12,7 @@ use super::probes::{Probes, VERY_SHORT};
 use super::shape::{Profile, Shape};
 use super::stated::Stated;
 use crate::linalg::sequence::bounds;
-use crate::linalg::simd::{ln, zip_map};
+use crate::linalg::simd::{lesser, ln, zip_map};
 use crate::scan::Series;
 
 /// With fewer rows, a stated error always stands, and an estimated one is in doubt.

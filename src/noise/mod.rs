@@ -18,7 +18,7 @@ mod trend;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use observed::{Observed, rounded, screen};
+pub use observed::{Observed, screen};
 pub use options::{Model, NoiseOptions, Spikes};
 
 /// The noise that a fit used.

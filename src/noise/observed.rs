@@ -9,7 +9,7 @@ use super::{Model, Noise, NoiseOptions, NoiseSummary, Spikes};
 use crate::error::{Error, Result};
 use crate::linalg::sequence::bounds;
 use crate::scan::{Excluded, Merged, Places, Reason, Rows, Scan, Series};
-use crate::warning::{Caveat, Warning};
+use crate::warning::{Caveat, Warning, rounded};
 
 /// Values are kept between this size and its inverse, so that their fourth powers neither overflow nor vanish.
 const LARGEST: f64 = 1e60;
@@ -209,13 +209,4 @@ fn spikes_kept(scan: &Scan, rows: &[usize]) -> Warning {
         Caveat::SpikesKept,
         format!("{which} kept as signal. To leave spikes out, set noise.spikes to remove."),
     )
-}
-
-/// To two significant figures.
-pub fn rounded(value: f64) -> String {
-    match value {
-        0.0 => "0".to_owned(),
-        1e-4..1e5 => format!("{value:.*}", (1.0 - value.log10().floor()).max(0.0) as usize),
-        _ => format!("{value:.1e}"),
-    }
 }

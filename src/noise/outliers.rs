@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Noise;
-use super::columns::{apply, count, median_size, running_median, taps, windowed};
+use super::columns::{apply, count, has_flat_run, median_size, running_median, taps, windowed};
 use crate::linalg::sequence::bounds;
 use crate::linalg::simd::zip_map;
 
@@ -20,8 +20,7 @@ const SHOULDERS: f64 = 0.1;
 
 /// Runs of zero, or of one value far outside the rest, that are too long for chance in a scan that is noisy elsewhere.
 pub fn empty_bins(y: &[f64]) -> Vec<Range<usize>> {
-    let flat = |window: [f64; SHORTEST_RUN]| window.iter().fold(true, |flat, &value| flat & (value == window[0]));
-    if y.len() < SHORTEST_RUN + FEWEST_OTHERS || count(taps(y, 1), flat) == 0 {
+    if y.len() < SHORTEST_RUN + FEWEST_OTHERS || !has_flat_run::<SHORTEST_RUN>(y) {
         return Vec::new();
     }
     let (mut runs, mut rest, mut start) = (Vec::new(), Vec::new(), 0);

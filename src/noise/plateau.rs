@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::columns::{mean, product, quantile, total, variance};
+use super::columns::{mean, product, total, variance};
 use super::differences::{Grid, Order};
+use crate::linalg::order::quantile;
 
 /// Rows in a window. Peaks must leave some windows quiet.
 const WINDOW: usize = 64;

@@ -1,10 +1,10 @@
 //! The differences through which a scan's noise is seen best, and the rows in which it can be.
 
 use super::columns::{
-    count, gate, greater, known, lesser, median_size, product, running_max, running_mean, running_median, taps,
+    count, gate, has_flat_run, known, median_size, product, running_max, running_mean, running_median,
 };
 use super::differences::{Differences, Grid, Order};
-use crate::linalg::simd::zip_map;
+use crate::linalg::simd::{greater, lesser, zip_map};
 
 /// Rows that it takes for eighth differences, and for fourth ones.
 const LONG: usize = 60;
@@ -127,8 +127,7 @@ fn clear_of_sharp_peaks(y: &[f64]) -> Option<[Vec<f64>; 2]> {
 
 fn outside_flat_runs(y: &[f64], reach: usize) -> Vec<f64> {
     let (mut live, mut start) = (vec![1.0; y.len()], 0);
-    let flat = |window: [f64; FLAT_RUN]| window.iter().fold(true, |flat, &value| flat & (value == window[0]));
-    if y.len() < FLAT_RUN || count(taps(y, 1), flat) == 0 {
+    if y.len() < FLAT_RUN || !has_flat_run::<FLAT_RUN>(y) {
         return live;
     }
     for run in y.chunk_by(|a, b| a == b) {

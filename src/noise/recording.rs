@@ -2,12 +2,12 @@
 //!
 //! Neither error averages away, so both widen the band.
 
-use super::columns::{apply, count, greater, lesser, median_size, running_mean, taps};
+use super::Noise;
+use super::columns::{apply, count, median_size, running_mean, taps};
 use super::outliers::is_noisy;
-use super::{Noise, rounded};
 use crate::linalg::sequence::bounds;
-use crate::linalg::simd::zip_map;
-use crate::warning::{Caveat, Warning};
+use crate::linalg::simd::{greater, lesser, zip_map};
+use crate::warning::{Caveat, Warning, rounded};
 
 /// Rows over which the share of clipped or tied values is taken.
 const NEARBY: usize = 33;

@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::columns::{apply, gate, greater, lesser, product, quotient, running_max, running_median, total};
+use super::columns::{apply, gate, product, quotient, running_max, running_median, total};
 use super::differences::{Differences, OUTLIER, typical};
 use super::recording::is_clipped_at;
 use super::stated::Stated;
 use super::trend::{ROWS_PER_DOF, SEGMENT_COST, Trend};
 use crate::linalg::sequence::bounds;
-use crate::linalg::simd::{ln, zip_map};
+use crate::linalg::simd::{greater, lesser, ln, zip_map};
 
 /// The variance is a shape times a factor, over the stated weight.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,9 +1,9 @@
 //! What a scan's own columns say about its noise.
 
 use super::Model;
-use super::columns::{count, lesser, taps, total};
+use super::columns::{count, taps, total};
 use crate::error::{Error, Result};
-use crate::linalg::simd::ln;
+use crate::linalg::simd::{lesser, ln};
 use crate::scan::{Merged, Reason, Rows, Scan};
 use crate::warning::{Caveat, Warning};
 

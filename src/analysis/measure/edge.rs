@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::reply::{Edge, Segment};
-use super::window::{Window, average, crossing, highest};
-use crate::linalg::peaks::peaks;
+use super::window::{Window, average, highest};
+use crate::linalg::peaks::{crossing, peaks};
 use crate::linalg::sequence::bounds;
 use crate::posterior::Estimate;
 
@@ -119,7 +119,7 @@ impl EdgeGauge {
         let reaches = |share: f64| {
             let excess = |point: usize| (curve[point] - before) / height - share;
             let (end, way) = if excess(self.middle) > 0.0 { (first, 1.0) } else { (last, -1.0) };
-            crossing(x, self.middle, end, |point| way * excess(point)).unwrap_or(x[end])
+            crossing(x, self.middle, end, 0.0, |point| way * excess(point)).unwrap_or(x[end])
         };
         (reaches(0.5), reaches(0.9) - reaches(0.1))
     }

@@ -4,6 +4,7 @@
 
 mod edge;
 mod find_peaks;
+mod gauge;
 mod next;
 mod peak;
 mod plan;
@@ -17,8 +18,9 @@ use rayon::prelude::*;
 pub use reply::{Edge, Measured, Measurement, Named, Outcome, Peak, Segment, Verdict};
 pub use request::{Measure, MeasureKind, MeasureOptions, WordOrMeasure};
 
+use self::gauge::Readings;
 use self::next::Chooser;
-use self::plan::{Plan, Readings};
+use self::plan::Plan;
 use self::window::Window;
 use crate::error::Result;
 use crate::fit::Fit;

@@ -2,7 +2,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::plan::{Plan, Readings};
+use super::gauge::Readings;
+use super::plan::Plan;
 use super::window::{Window, average, highest, nearest};
 use crate::fit::Fit;
 use crate::linalg::sequence::bounds;

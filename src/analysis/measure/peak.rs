@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::reply::{Peak, Segment};
 use super::tails::Tails;
-use super::window::{Window, average, crossing, integral, summit};
+use super::window::{Window, average, integral, summit};
+use crate::linalg::peaks::crossing;
 use crate::posterior::Estimate;
 
 pub const ESTIMATES: [&str; 6] = ["position", "top", "centroid", "height", "fwhm", "area"];
@@ -62,7 +63,7 @@ impl PeakGauge {
     /// Where the curve falls to half height, on each side where it does.
     pub fn crossings(&self, x: &[f64], above: impl Fn(usize) -> f64) -> [Option<f64>; 2] {
         let half = above(self.top) / 2.0;
-        [self.span.start, self.span.end - 1].map(|end| crossing(x, self.top, end, |point| above(point) - half))
+        [self.span.start, self.span.end - 1].map(|end| crossing(x, self.top, end, 0.0, |point| above(point) - half))
     }
 
     fn chord(&self, x: &[f64], above: impl Fn(usize) -> f64) -> [f64; 2] {

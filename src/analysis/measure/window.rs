@@ -89,23 +89,6 @@ pub fn integral(x: &[f64], points: Range<usize>, value: impl Fn(usize) -> f64) -
     (points.start + 1..points.end).map(|i| (x[i] - x[i - 1]) * (value(i) + value(i - 1)) / 2.0).sum()
 }
 
-/// Where `value` first falls below 0 on the way from `start` to `end`, if it does.
-pub fn crossing(x: &[f64], start: usize, end: usize, value: impl Fn(usize) -> f64) -> Option<f64> {
-    let (mut point, mut here) = (start, value(start));
-    if here < 0.0 {
-        return Some(x[start]);
-    }
-    while point != end {
-        let next = if end < point { point - 1 } else { point + 1 };
-        let there = value(next);
-        if there < 0.0 {
-            return Some(x[point] + (x[next] - x[point]) * here / (here - there));
-        }
-        (point, here) = (next, there);
-    }
-    None
-}
-
 /// The one of the `points` at which `value` is highest.
 pub fn highest(points: Range<usize>, value: impl Fn(usize) -> f64) -> usize {
     let start = points.start;

@@ -3,7 +3,7 @@
 use super::merge::Merge;
 use super::verdict::Verdict;
 use crate::linalg::order::median;
-use crate::noise::rounded;
+use crate::warning::rounded;
 
 /// The most scans or places that one sentence names.
 const MOST_NAMED: usize = 6;

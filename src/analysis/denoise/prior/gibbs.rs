@@ -6,11 +6,11 @@ use utoipa::ToSchema;
 use super::{Fitted, PriorKind, PriorOptions};
 use crate::error::{Error, Result};
 use crate::fit::gibbs::{self, Outcome, Settings};
-use crate::noise::{Observed, rounded};
+use crate::noise::Observed;
 use crate::posterior::PosteriorOptions;
 use crate::prior::hypocrisy::Hypocrisy;
 use crate::progress::Progress;
-use crate::warning::{Caveat, Warning};
+use crate::warning::{Caveat, Warning, rounded};
 
 /// The range of `slope` and `exponent`, over which H is integrated accurately.
 const SHAPES: std::ops::RangeInclusive<f64> = 0.01..=100.0;
