@@ -7,8 +7,8 @@ use quietbeam::posterior::Solver;
 use quietbeam::warning::Caveat;
 use serde_json::{Value, json};
 
-use crate::support::job::{numbers, post, run};
-use crate::support::signals::{counts, line, linspace, mean, noisy, rms, rng};
+use crate::support::job::{numbers, post, run, warns};
+use crate::support::signals::{counts, coverage, line, linspace, mean, noisy, rms, rng};
 
 /// A denoise request with the gibbs prior, whose own fields may be among `prior`.
 fn request(mut fields: Value) -> Value {
@@ -35,19 +35,11 @@ fn error(reply: &DenoiseReply, truth: &[f64]) -> f64 {
     rms(reply.curve.mean.iter().zip(truth).map(|(mean, truth)| mean - truth))
 }
 
-fn coverage(reply: &DenoiseReply, truth: &[f64]) -> f64 {
-    mean((0..truth.len()).map(|row| f64::from((reply.curve.lower[row]..=reply.curve.upper[row]).contains(&truth[row]))))
-}
-
 /// The largest difference between two replies' means and sd, in sd.
 fn distance(a: &DenoiseReply, b: &DenoiseReply) -> f64 {
     let (a, b) = (&a.curve, &b.curve);
     let at = |row: usize| (a.mean[row] - b.mean[row]).abs().max((a.sd[row] - b.sd[row]).abs()) / a.sd[row];
     (0..a.x.len()).map(at).fold(0.0, f64::max)
-}
-
-fn warns(reply: &DenoiseReply, code: Caveat) -> bool {
-    reply.record.warnings.iter().any(|warning| warning.code == code)
 }
 
 #[test]
@@ -97,7 +89,7 @@ fn more_tolerance_lets_the_length_scale_follow_a_chirp() {
         .map(|tolerance| gibbs(json!({"x": x, "y": y, "prior": {"hypocrisy": {"tolerance": tolerance}}})));
     let growth = |reply: &DenoiseReply| reply.length_scale[1400] / reply.length_scale[100];
     assert!(growth(&rigid) == 1.0 && 1.0 < growth(&stiff) && growth(&stiff) < growth(&loose) && growth(&loose) > 2.0);
-    assert!(error(&loose, &truth) < 0.85 * error(&rigid, &truth) && coverage(&loose, &truth) > 0.85);
+    assert!(error(&loose, &truth) < 0.85 * error(&rigid, &truth) && coverage(&loose.curve, &truth) > 0.85);
     assert_eq!(rigid.diagnostics.hypocrisy, Some(0.0));
 }
 
@@ -131,7 +123,7 @@ fn the_inferred_tolerance_tells_a_chirp_from_a_steady_wave() {
             gibbs(json!({"x": x, "y": counts(&truth, &mut rng(5)), "prior": {"hypocrisy": {"tolerance": "auto"}}}));
         let mixing = reply.diagnostics.mixing.unwrap();
         assert!(
-            mixing.converged() && !warns(&reply, Caveat::NotConverged) && coverage(&reply, &truth) > 0.8,
+            mixing.converged() && !warns(&reply, Caveat::NotConverged) && coverage(&reply.curve, &truth) > 0.8,
             "{mixing:?}"
         );
         serde_json::to_value(reply.prior).unwrap()["hypocrisy"]["tolerance"].as_f64().unwrap()
@@ -203,7 +195,9 @@ fn few_counts_are_not_biased() {
     let truth = raised(&wave, 0.2, 0.1);
     let y = counts(&truth, &mut rng(9));
     let reply = gibbs(json!({"x": x, "y": y}));
-    assert!((mean(reply.curve.mean.iter().copied()) / mean(y) - 1.0).abs() < 0.05 && coverage(&reply, &truth) > 0.8);
+    assert!(
+        (mean(reply.curve.mean.iter().copied()) / mean(y) - 1.0).abs() < 0.05 && coverage(&reply.curve, &truth) > 0.8
+    );
 }
 
 #[test]
@@ -230,7 +224,7 @@ fn the_band_holds_where_the_signal_dwarfs_the_noise() {
     let x = linspace(0.0, 10.0, 300);
     let truth = raised(&x, 0.0, 1e4);
     let reply = gibbs(json!({"x": x, "y": noisy(&truth, 1.0, &mut rng(13)), "sigma": 1, "solver": "sparse"}));
-    assert!(reply.curve.sd.iter().all(|sd| (0.05..1.0).contains(sd)) && coverage(&reply, &truth) > 0.8);
+    assert!(reply.curve.sd.iter().all(|sd| (0.05..1.0).contains(sd)) && coverage(&reply.curve, &truth) > 0.8);
 }
 
 #[test]

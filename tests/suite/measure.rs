@@ -5,7 +5,7 @@ use rand::RngExt;
 use serde_json::{Value, json};
 
 use crate::noise::awkward_scans;
-use crate::support::job::{self, numbers};
+use crate::support::job::{self, numbers, warning_codes};
 use crate::support::signals::{counts, line, linspace, mean, noisy, rms, rng};
 
 const TRIALS: u64 = 80;
@@ -28,10 +28,6 @@ fn measure(y: &[f64], what: Value) -> Value {
 
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
-}
-
-fn warns(reply: &Value, code: &str) -> bool {
-    reply["warnings"].as_array().unwrap().iter().any(|warning| warning["code"] == code)
 }
 
 fn step(x: f64, position: f64, width: f64) -> f64 {
@@ -132,7 +128,11 @@ fn a_peak_that_is_cut_off_gets_nothing_made_up() {
         let reply = reply(&y, json!({"kind": "peak", "precision": {"area": 1}}));
         let (peak, names) = (&reply["measurements"][0], ["position", "top", "centroid", "height", "fwhm", "area"]);
         assert_eq!(names.into_iter().filter(|&name| !peak[name].is_null()).collect::<Vec<_>>(), known);
-        assert!(warns(&reply, "peak_cut_off") && peak["enough"] == false && peak["exposure_factor"].is_null());
+        assert!(
+            warning_codes(&reply).contains(&"peak_cut_off")
+                && peak["enough"] == false
+                && peak["exposure_factor"].is_null()
+        );
     }
 }
 
@@ -146,7 +146,7 @@ fn a_window_picks_a_peak_and_anchors_its_base() {
     assert_eq!(numbers(&peak["base"]["x"]), [7.5, 10.5]);
 
     let beyond = reply(&y, json!({"kind": "integral", "from": 10, "to": 50}));
-    assert!(warns(&beyond, "extrapolated") && beyond["measurements"][0]["to"] == 12.0);
+    assert!(warning_codes(&beyond).contains(&"extrapolated") && beyond["measurements"][0]["to"] == 12.0);
     assert!(measure(&y, json!({"kind": "integral", "from": 20, "to": 50}))["value"].is_null());
 }
 
@@ -173,7 +173,10 @@ fn the_exposure_factor_reaches_the_precision() {
     assert_eq!(measure(&scan(1.0, 0), asked(0.3))["enough"], true);
 
     let narrow = reply(&counts(&curve(|x| 9.0 + 5e4 * line(x, 6.03, 0.15, 0.0)), &mut rng(6)), asked(1e-4));
-    assert!(warns(&narrow, "precision_unreachable") && narrow["measurements"][0]["exposure_factor"].is_null());
+    assert!(
+        warning_codes(&narrow).contains(&"precision_unreachable")
+            && narrow["measurements"][0]["exposure_factor"].is_null()
+    );
 }
 
 #[test]

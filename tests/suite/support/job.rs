@@ -1,11 +1,13 @@
 //! Runs jobs in this process, through the same request layer as the service and the command line.
 
 use quietbeam::analysis::Job;
+use quietbeam::analysis::denoise::DenoiseReply;
 use quietbeam::error::Result;
 use quietbeam::jobs::Kind;
 use quietbeam::progress::Progress;
 use quietbeam::report::{Format, Output};
 use quietbeam::request::{Fields, Input, Part};
+use quietbeam::warning::Caveat;
 use serde_json::Value;
 
 /// A body, with options written as in a query.
@@ -34,6 +36,14 @@ pub fn post(name: &str, request: Value) -> Result<Value> {
 /// An array of a JSON reply, with NaN for null.
 pub fn numbers(array: &Value) -> Vec<f64> {
     array.as_array().expect("an array").iter().map(|value| value.as_f64().unwrap_or(f64::NAN)).collect()
+}
+
+pub fn warning_codes(reply: &Value) -> Vec<&str> {
+    reply["warnings"].as_array().unwrap().iter().map(|warning| warning["code"].as_str().unwrap()).collect()
+}
+
+pub fn warns(reply: &DenoiseReply, code: Caveat) -> bool {
+    reply.record.warnings.iter().any(|warning| warning.code == code)
 }
 
 /// A CSV reply, read back.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::kernels::{self, assert_close, matern, simulated, smooth, warning_codes, white};
-use crate::support::job::post;
+use super::kernels::{self, assert_close, matern, simulated, smooth, white};
+use crate::support::job::{post, warning_codes};
 use crate::support::signals::linspace;
 
 fn evidence(reply: &Value) -> f64 {

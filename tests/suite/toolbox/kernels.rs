@@ -68,10 +68,6 @@ pub fn simulated(x: &[f64], signal: &Value, noise: &Value, seed: u64) -> Vec<f64
     numbers(&post("simulate", json!({"x": x, "signal": signal, "noise": noise, "seed": seed})).unwrap()["data"][0])
 }
 
-pub fn warning_codes(reply: &Value) -> Vec<&str> {
-    reply["warnings"].as_array().unwrap().iter().map(|warning| warning["code"].as_str().unwrap()).collect()
-}
-
 /// The covariance of rows at `x`.
 pub fn matrix(spec: &Value, x: &[f64]) -> DMatrix<f64> {
     DMatrix::from_fn(x.len(), x.len(), |i, j| entry(spec, x, i, j))

@@ -3,8 +3,8 @@
 use nalgebra::DVector;
 use serde_json::{Value, json};
 
-use super::kernels::{self, assert_close, matern, smooth, warning_codes, white};
-use crate::support::job::{numbers, post};
+use super::kernels::{self, assert_close, matern, smooth, white};
+use crate::support::job::{numbers, post, warning_codes};
 use crate::support::signals::{linspace, noisy, rng};
 
 fn wiener(request: Value) -> Value {
