@@ -171,6 +171,8 @@ paths:
           type: string
           enum:
           - json
+          - csv
+          - svg
       - name: Prefer
         in: header
         description: Store the job and answer at once.
@@ -242,6 +244,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/CompareReply'
+            text/csv:
+              schema:
+                type: string
+            image/svg+xml:
+              schema:
+                type: string
         '202':
           description: The job is on disk
           content:
@@ -410,6 +418,8 @@ paths:
           type: string
           enum:
           - json
+          - csv
+          - svg
       - name: Prefer
         in: header
         description: Store the job and answer at once.
@@ -479,6 +489,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/DeblendReply'
+            text/csv:
+              schema:
+                type: string
+            image/svg+xml:
+              schema:
+                type: string
         '202':
           description: The job is on disk
           content:
@@ -954,6 +970,8 @@ paths:
           type: string
           enum:
           - json
+          - csv
+          - svg
       - name: Prefer
         in: header
         description: Store the job and answer at once.
@@ -1009,6 +1027,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/SimulateReply'
+            text/csv:
+              schema:
+                type: string
+            image/svg+xml:
+              schema:
+                type: string
         '202':
           description: The job is on disk
           content:
@@ -1037,6 +1061,8 @@ paths:
           type: string
           enum:
           - json
+          - csv
+          - svg
       - name: Prefer
         in: header
         description: Store the job and answer at once.
@@ -1099,6 +1125,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/WienerReply'
+            text/csv:
+              schema:
+                type: string
+            image/svg+xml:
+              schema:
+                type: string
         '202':
           description: The job is on disk
           content:
@@ -1215,7 +1247,6 @@ components:
       - lines_fit_poorly
       - scans_differ
       - rows_left_out
-      - file_incomplete
     Choice:
       anyOf:
       - type: string
@@ -1255,7 +1286,7 @@ components:
         x:
           anyOf:
           - $ref: '#/components/schemas/Numbers'
-            description: 'Their positions, in any order, spacing and unit. Default: 0, 1, 2, ...'
+            description: 'The positions, in any order, spacing and unit. Default: 0, 1, 2, ...'
           - type: 'null'
         sigma:
           anyOf:
@@ -1319,6 +1350,15 @@ components:
       allOf:
       - $ref: '#/components/schemas/ScanFields'
       - $ref: '#/components/schemas/CompareOptions'
+      - type: object
+        description: What a caller may ask of any plot.
+        properties:
+          log:
+            type: array
+            items:
+              $ref: '#/components/schemas/AxisName'
+            description: The axes of an SVG plot that are logarithmic.
+            default: []
       description: 'Compares models of a scan by their evidence: Bayes factors, and the probability of each.'
     CompareOptions:
       type: object
@@ -1521,6 +1561,15 @@ components:
       - $ref: '#/components/schemas/ScanFields'
       - $ref: '#/components/schemas/PosteriorOptions'
       - $ref: '#/components/schemas/DeblendOptions'
+      - type: object
+        description: What a caller may ask of any plot.
+        properties:
+          log:
+            type: array
+            items:
+              $ref: '#/components/schemas/AxisName'
+            description: The axes of an SVG plot that are logarithmic.
+            default: []
       description: 'Deblends a scan: the joint posterior of the components that sum to it, under covariances that you give.'
     DeblendOptions:
       type: object
@@ -2214,7 +2263,7 @@ components:
     MockNoise:
       anyOf:
       - $ref: '#/components/schemas/Covariance'
-      - type: string
+      - $ref: '#/components/schemas/NamedNoise'
       description: A covariance, or "poisson".
     Model:
       type: string
@@ -2251,6 +2300,10 @@ components:
           type: number
           format: double
           description: p(model | y).
+    NamedNoise:
+      type: string
+      enum:
+      - poisson
     NoiseOptions:
       type: object
       description: What the caller says about the noise. Whatever is left out is worked out from the data.
@@ -3050,6 +3103,15 @@ components:
     Simulate:
       allOf:
       - $ref: '#/components/schemas/SimulateOptions'
+      - type: object
+        description: What a caller may ask of any plot.
+        properties:
+          log:
+            type: array
+            items:
+              $ref: '#/components/schemas/AxisName'
+            description: The axes of an SVG plot that are logarithmic.
+            default: []
       description: Simulates random fields of a covariance that you give, and mock data from them.
     SimulateOptions:
       type: object
@@ -3218,6 +3280,15 @@ components:
       - $ref: '#/components/schemas/ScanFields'
       - $ref: '#/components/schemas/PosteriorOptions'
       - $ref: '#/components/schemas/WienerOptions'
+      - type: object
+        description: What a caller may ask of any plot.
+        properties:
+          log:
+            type: array
+            items:
+              $ref: '#/components/schemas/AxisName'
+            description: The axes of an SVG plot that are logarithmic.
+            default: []
       description: 'Wiener-filters a scan: the exact posterior, and constrained realisations, under a covariance that you give.'
     WienerOptions:
       type: object
