@@ -31,12 +31,12 @@ pub const SHAPE_PRIOR: [(f64, f64); SHARED] = [
     (0.0, 0.3),
     (0.5, 0.03),
     (1.0, 0.15),
-    (0.0, 0.01),
+    (0.0, 0.004),
     (0.0, 0.3),
     (0.0, 0.3),
 ];
 
-/// The Lorentzian share is kept above its least by a hinge that is rounded over this much.
+/// The Lorentzian share is kept positive by a hinge that is rounded over this much. A barrier would make steps fail.
 const HINGE: f64 = 0.03;
 /// The most that one side's width may differ from the line's, as a share of it.
 const MOST_LEAN: f64 = 0.7;
@@ -50,42 +50,39 @@ pub fn drift(along: f64) -> [f64; 3] {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Shape {
-    pub values: [f64; SHARED],
-    /// Below 0 the top is flatter than a Gaussian's and the tails are negative: no line is so, but some curves are.
-    least_lorentzian: f64,
+pub struct Shape(pub [f64; SHARED]);
+
+impl Default for Shape {
+    fn default() -> Self {
+        Self(SHAPE_PRIOR.map(|(mean, _)| mean))
+    }
 }
 
 impl Shape {
-    /// The prior's mean.
-    pub fn new(least_lorentzian: f64) -> Self {
-        Self { values: SHAPE_PRIOR.map(|(mean, _)| mean), least_lorentzian }
-    }
-
     /// The twin's height, over its line's.
     pub fn twin_height(&self) -> f64 {
-        self.values[TWIN_HEIGHT]
+        self.0[TWIN_HEIGHT]
     }
 
     /// The twin's distance, over the expected one.
     pub fn twin_distance(&self) -> f64 {
-        self.values[TWIN_DISTANCE]
+        self.0[TWIN_DISTANCE]
     }
 
     pub fn lorentzian(&self, along: f64) -> f64 {
-        let free = self.values[LORENTZIAN] + self.values[LORENTZIAN + 1] * along - self.least_lorentzian;
-        self.least_lorentzian + (free + free.hypot(HINGE)) / 2.0
+        let free = self.0[LORENTZIAN] + self.0[LORENTZIAN + 1] * along;
+        (free + free.hypot(HINGE)) / 2.0
     }
 
     /// The same shape with no shelf.
     pub fn without_shelf(mut self) -> Self {
-        self.values[SHELF] = 0.0;
+        self.0[SHELF] = 0.0;
         self
     }
 
     /// The high side is wider than the line by this share, and the low side narrower.
     pub fn lean(&self, along: f64) -> f64 {
-        MOST_LEAN * drift(along).iter().zip(&self.values[LEAN..]).map(|(term, lean)| term * lean).sum::<f64>().tanh()
+        MOST_LEAN * drift(along).iter().zip(&self.0[LEAN..]).map(|(term, lean)| term * lean).sum::<f64>().tanh()
     }
 }
 
@@ -178,7 +175,7 @@ impl Profile {
     /// d is the distance from the centre in widths, and e the same after each side is stretched.
     #[inline(always)]
     fn add_copy<S: Simd>(&self, offset: Vector<S>, factor: f64, sample: &mut Sample<S>) -> (Vector<S>, Vector<S>) {
-        let Self { line, shape: Shape { values: shape, least_lorentzian }, lorentzian: share, lean, .. } = *self;
+        let Self { line, shape: Shape(shape), lorentzian: share, lean, .. } = *self;
         let (height, curb) = (factor * line.height, 1.0 / (line.reach * line.reach));
         let d = offset * self.per_width;
         let soften = 1.0 / (1.0 + 4.0 * d * d).sqrt();
@@ -203,7 +200,7 @@ impl Profile {
             + (share * lorentz + 2.0 * shape[SHELF] * step * fade) * fading
             - 0.75 * shape[SHELF] * soften * soften * side_by_d * fade * fade;
         let by_centre = -height * self.per_width * by_d;
-        let hinge = 1.0 / (1.0 + (HINGE / 2.0 / (share - least_lorentzian)).powi(2));
+        let hinge = 1.0 / (1.0 + (HINGE / 2.0 / share).powi(2));
         let by_share = height * hinge * (lorentz * fade - gauss);
         let by_lean = height * (lean * lean / MOST_LEAN - MOST_LEAN) * by_e * e * side * shrink;
 
@@ -281,8 +278,7 @@ mod tests {
     use super::*;
 
     const LINE: Line = Line { height: 3.0, centre: 1.0, log_width: 0.4, along: 0.6, split: 0.9, reach: 6.0 };
-    const SHAPE: Shape =
-        Shape { values: [0.4, 0.1, 0.5, -0.2, 0.3, 0.45, 1.05, 0.02, 0.1, -0.2], least_lorentzian: 0.42 };
+    const SHAPE: Shape = Shape([0.4, 0.1, 0.5, -0.2, 0.3, 0.45, 1.05, 0.02, 0.1, -0.2]);
     const U: [f64; 8] = [-12.0, -6.0, -0.7, 0.8, 1.3, 2.4, 4.0, 10.5];
 
     #[test]
@@ -290,7 +286,7 @@ mod tests {
         let moved = |parameter: usize, step: f64| {
             let (mut line, mut shape) = (LINE, SHAPE);
             let mut all = vec![&mut line.height, &mut line.centre, &mut line.log_width];
-            all.extend(&mut shape.values);
+            all.extend(&mut shape.0);
             *all[parameter] += step;
             sum_of([Profile::new(line, shape)], &U)
         };

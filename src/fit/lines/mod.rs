@@ -28,14 +28,15 @@ use rounds::{DOF_COST, Fitter, Plan, Solved};
 use start::Start;
 
 /// For the curve, the background may become supple enough to mend a shape that is slightly off.
-const PLAN: Plan = Plan { rounds: 7, steps: 6, least_length: 0.3, least_lorentzian: -1.0, trial_rounds: 2 };
+const PLAN: Plan = Plan { rounds: 7, steps: 8, least_length: 0.3, trial_rounds: 2 };
 /// What twins must gain in χ². Where there are none, they fall onto their lines and shift every position.
 const TWIN_COST: f64 = 20.0;
 /// A twin's distance, over the expected one, must stay in this range.
 const TWIN_DISTANCES: (f64, f64) = (0.8, 1.15);
 
-/// After this many rounds the curve's fit is given up if it loses this much χ² for each of the splines' degrees of freedom.
-const HOPELESS: (usize, f64) = (3, 4.0);
+/// After this many rounds the curve's fit is given up if it loses this much χ² for each of the splines' degrees of
+/// freedom. A crowded pattern is slow to catch up, so the bar starts high, and falls by this factor in each round.
+const HOPELESS: (usize, f64, f64) = (3, 30.0, 4.0);
 
 /// The line model's posterior for the curve. None if the scan has no lines.
 pub fn for_curve(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Option<Laplace>> {
@@ -44,12 +45,19 @@ pub fn for_curve(frame: &Frame, splines: &Splines, progress: &Progress) -> Resul
         let bins = Bins::new(frame, splines, &start);
         Fitter::new(start, bins, PLAN)
     });
-    let most_loss = (DOF_COST + HOPELESS.1) * splines.effective_dof();
-    Ok(run(fitters.collect(), most_loss, progress)?.map(|(fitter, solved)| Laplace::new(fitter, solved)))
+    let (dof, (first, loss, fall)) = (splines.effective_dof(), HOPELESS);
+    let hopeless = |done: usize, solved: &Solved| {
+        done >= first && solved.loss / dof > DOF_COST + (loss / fall.powi((done - first) as i32)).max(1.0)
+    };
+    Ok(run(fitters.collect(), hopeless, progress)?.map(|(fitter, solved)| Laplace::new(fitter, solved)))
 }
 
-/// Runs the rounds on the best of these starts. None if it fails, or its loss stays above `most_loss`.
-fn run(fitters: Vec<Fitter>, most_loss: f64, progress: &Progress) -> Result<Option<(Fitter, Solved)>> {
+/// Runs the rounds on the best of these starts. None if it fails, or becomes `hopeless`.
+fn run(
+    fitters: Vec<Fitter>,
+    hopeless: impl Fn(usize, &Solved) -> bool,
+    progress: &Progress,
+) -> Result<Option<(Fitter, Solved)>> {
     let trial = |mut fitter: Fitter| {
         let (first, rounds) = (fitter.round()?, fitter.plan.trial_rounds);
         let solved = fitter.advance(first, |done, _| done >= rounds, progress)?;
@@ -58,9 +66,8 @@ fn run(fitters: Vec<Fitter>, most_loss: f64, progress: &Progress) -> Result<Opti
         (TWIN_DISTANCES.0..TWIN_DISTANCES.1).contains(&distance).then_some((loss, fitter, solved))
     };
     let best = fitters.into_par_iter().filter_map(trial).min_by(|a, b| a.0.total_cmp(&b.0));
-    let hopeless = |done: usize, solved: &Solved| done >= HOPELESS.0 && solved.loss > most_loss;
     let outcome = best.and_then(|(_, mut fitter, solved)| {
-        let solved = fitter.advance(solved, hopeless, progress)?;
+        let solved = fitter.advance(solved, &hopeless, progress)?;
         (!hopeless(fitter.done, &solved)).then_some((fitter, solved))
     });
     progress.check().map(|()| outcome)

@@ -49,7 +49,6 @@ pub struct Plan {
     pub steps: usize,
     /// The least ℓ that a round of the background starts from, in usual widths.
     pub least_length: f64,
-    pub least_lorentzian: f64,
     /// Rounds that the starts with and without twins all run, before the best goes on alone.
     pub trial_rounds: usize,
 }
@@ -89,8 +88,7 @@ impl Fitter {
         let widths = start.widths;
         let seeded =
             start.seeds.iter().map(|seed| (Line::new(seed.height, seed.centre, seed.width), widths.prior(seed.along)));
-        let model =
-            Model { lines: seeded.collect(), shape: Shape::new(plan.least_lorentzian), coefficients: Vec::new() };
+        let model = Model { lines: seeded.collect(), shape: Shape::default(), coefficients: Vec::new() };
         let log_length = zip_map([&bins.along], |[along]| widths.usual(along) + FIRST_LENGTH.ln());
         Self {
             weight: bins.weights(&bins.pilot),

@@ -151,7 +151,7 @@ impl<'a> Problem<'a> {
             visit(&[index], &[1.0], 0.0, 0.01 / (line.height.powi(2) + 1.0 / self.bins.at(self.weight, line.centre)));
             visit(&[index + 1], &[1.0], 0.0, (-2.0 * line.log_width).exp());
         }
-        for (k, (value, (mean, sd))) in model.shape.values.iter().zip(SHAPE_PRIOR).enumerate() {
+        for (k, (value, (mean, sd))) in model.shape.0.iter().zip(SHAPE_PRIOR).enumerate() {
             visit(&[layout.border + k], &[1.0], value - mean, 1.0 / (sd * sd));
         }
     }
@@ -184,7 +184,7 @@ impl<'a> Problem<'a> {
     fn moved(&self, from: &Linearised, step: &[f64]) -> Model {
         let (mut model, layout) = (from.model.clone(), &from.layout);
         model.coefficients.iter_mut().zip(&layout.spline_index).for_each(|(value, &index)| *value += step[index]);
-        model.shape.values.iter_mut().zip(&step[layout.border..]).for_each(|(value, step)| *value += step);
+        model.shape.0.iter_mut().zip(&step[layout.border..]).for_each(|(value, step)| *value += step);
         for ((line, prior), &index) in model.lines.iter_mut().zip(&layout.line_index) {
             let (shift, narrowest) =
                 (LONGEST_STEP.1 * line.width(), self.bins.at(&self.bins.row_spacing, line.centre).ln());

@@ -21,7 +21,7 @@ use crate::scan::Series;
 
 /// The background stays stiff, so that it takes nothing from the lines. A false twin would shift every position,
 /// so the starts with and without twins all run to the end.
-const PLAN: Plan = Plan { rounds: 8, steps: 10, least_length: 1.5, least_lorentzian: 0.0, trial_rounds: usize::MAX };
+const PLAN: Plan = Plan { rounds: 8, steps: 10, least_length: 1.5, trial_rounds: usize::MAX };
 /// While lines are sought, this share of their height is added to the noise. At high counts no simple shape fits,
 /// and without it the scan gets tiled with lines.
 const SLACK: f64 = 0.02;
@@ -122,7 +122,7 @@ fn fit_lines(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Op
         bins.allow(&first);
         Fitter::new(start, bins, PLAN)
     });
-    let Some((mut fitter, solved)) = super::run(fitters.collect(), f64::INFINITY, progress)? else {
+    let Some((mut fitter, solved)) = super::run(fitters.collect(), |_, _| false, progress)? else {
         return Ok(None);
     };
     fitter.bins.allow(&doubt);
@@ -208,7 +208,7 @@ fn with_errors(laplace: &Laplace, group: &[(Line, usize)]) -> Row {
     let slope = |(parameter, &index): (usize, &usize)| {
         let (mut lines, mut shape, step) = (lines.clone(), shape, NUDGE * laplace.covariance[(index, index)].sqrt());
         let own = lines.iter_mut().flat_map(|line| [&mut line.height, &mut line.centre, &mut line.log_width]);
-        own.chain(&mut shape.values).skip(parameter).take(1).for_each(|value| *value += step);
+        own.chain(&mut shape.0).skip(parameter).take(1).for_each(|value| *value += step);
         let moved = estimates(&lines, shape);
         std::array::from_fn(|k| (moved[k] - best[k]) / step)
     };

@@ -42,7 +42,7 @@ const QUARTIC: Stage = Stage { learning: Learning { resonant: true, ..Learning::
 /// It is there for steps, so its ℓ may change abruptly, and is long between them.
 const LINEAR: Stage = Stage { learning: Learning { credence: 0.7, ..Learning::plain(2.0) }, rounds: 2, shorten: 1.0 };
 /// A stage goes on while its last round raised the mean ln ℓ by this much, for at most this many more rounds.
-const GROWING: (f64, usize) = (1.2, 4);
+const GROWING: (f64, usize) = (0.7, 4);
 
 /// Rows each way over which fits are compared. Fewer follow the signal's character more closely, and the noise too.
 const WINDOW: f64 = 30.0;
