@@ -47,7 +47,11 @@ impl<'a> Wiggles<'a> {
             );
             (response, factor)
         };
-        self.scaled.get_or_init(|| (self.make)().into_iter().map(scale).collect())
+        self.scaled.get().unwrap_or_else(|| {
+            // Made outside the lock: a thread that waits on a subtask may take up another draw, and come here again.
+            let parts = (self.make)().into_iter().map(scale).collect();
+            self.scaled.get_or_init(|| parts)
+        })
     }
 }
 
