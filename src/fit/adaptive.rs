@@ -10,7 +10,7 @@ use crate::linalg::sequence::interpolate;
 use crate::linalg::simd::{exp, zip_map};
 use crate::noise::Noise;
 use crate::posterior::{Link, Posterior};
-use crate::prior::spline::Reading;
+use crate::prior::Reading;
 use crate::progress::Progress;
 use crate::scan::Series;
 

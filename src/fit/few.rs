@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, Moments};
 use crate::linalg::sequence::interpolate_at;
-use crate::prior::spline::Reading;
+use crate::prior::Reading;
 
 /// The broken line through the rows. Between two rows the signal may stray by the scan's whole range.
 pub fn moments(frame: &Frame, u: &[f64], reading: Reading) -> Moments {

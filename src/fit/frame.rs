@@ -1,5 +1,6 @@
 //! A scan in units of its own steps and noise, so that no unit or offset can change a fit.
 
+use crate::linalg::order::middle;
 use crate::linalg::sequence::{bounds, interpolate};
 use crate::linalg::simd::{ln, zip_map};
 use crate::noise::Noise;
@@ -134,8 +135,7 @@ impl Frame {
 /// The median of evenly spread rows.
 fn typical(values: &[f64]) -> f64 {
     let mut sample: Vec<f64> = values.iter().copied().step_by(values.len().div_ceil(TYPICAL_ROWS)).collect();
-    let middle = sample.len() / 2;
-    *sample.select_nth_unstable_by(middle, f64::total_cmp).1
+    middle(&mut sample)
 }
 
 /// The mean gap in blocks of rows, then the median of three blocks, so that a hole in the scan does not count.

@@ -4,6 +4,7 @@
 //! on the curve to each side, and the band in the hole is widened to hold what it would have missed there.
 
 use super::frame::Frame;
+use crate::linalg::order::ranked;
 use crate::linalg::sequence::interpolate_at;
 
 /// A gap is a hole if it is this many times the usual spacing.
@@ -45,5 +46,5 @@ fn usual_miss(frame: &Frame, curve: &[f64], start: f64, length: f64) -> f64 {
         BRIDGE.iter().fold(at(middle), |miss, (place, weight)| miss - weight * at(middle + place * length)).abs()
     };
     let mut misses: Vec<f64> = middles.map(miss).collect();
-    *misses.select_nth_unstable_by((HELD.0 * TRIALS as f64) as usize, f64::total_cmp).1 / HELD.1
+    ranked(&mut misses, (HELD.0 * TRIALS as f64) as usize) / HELD.1
 }

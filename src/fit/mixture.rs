@@ -6,7 +6,7 @@ use super::splines::Splines;
 use crate::error::Result;
 use crate::linalg::sequence::{interpolate, sum, window_sums};
 use crate::linalg::simd::{exp, zip_map};
-use crate::prior::spline::Reading;
+use crate::prior::Reading;
 use crate::progress::Progress;
 
 /// With fewer rows the lines' shape costs more than it saves.

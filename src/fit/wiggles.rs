@@ -10,7 +10,8 @@ use crate::error::Result;
 use crate::linalg::band::{Band, Factor};
 use crate::linalg::simd::zip_map;
 use crate::posterior::Scatter;
-use crate::prior::spline::{Basis, Reading, dot, quadratic_form};
+use crate::prior::Reading;
+use crate::prior::spline::{Basis, dot, quadratic_form};
 use crate::progress::Progress;
 use crate::random::{self, Stream};
 

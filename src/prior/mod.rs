@@ -4,3 +4,10 @@ pub mod covariance;
 pub mod hypocrisy;
 pub mod line;
 pub mod spline;
+
+/// Whether a curve or its derivative is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    Value,
+    Slope,
+}

@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::linalg::band::Band;
 use crate::linalg::sequence::runs;
 use crate::linalg::simd::vectorised;
+use crate::prior::Reading;
 
 /// The B-splines on rising knots. On interval j, those numbered j to j + Q − 1 are not zero.
 #[derive(Clone, Debug)]
@@ -19,13 +20,6 @@ pub struct Basis<const Q: usize> {
 pub struct Piece<const Q: usize> {
     start: f64,
     terms: [[f64; Q]; Q],
-}
-
-/// Whether a curve or its derivative is meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reading {
-    Value,
-    Slope,
 }
 
 #[inline(always)]

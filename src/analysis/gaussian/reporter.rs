@@ -11,7 +11,8 @@ use crate::analysis::Residuals;
 use crate::error::Result;
 use crate::fit::kernel::{Solved, View};
 use crate::posterior::{Curve, Extras, Positions, PosteriorOptions};
-use crate::prior::covariance::{Reading, Sites, Target};
+use crate::prior::Reading;
+use crate::prior::covariance::{Sites, Target};
 use crate::progress::Progress;
 use crate::scan::Scan;
 

@@ -6,7 +6,8 @@ use crate::linalg::dense::within_budget;
 use crate::posterior::dense::Dense;
 use crate::posterior::sparse::Sparse;
 use crate::posterior::{Posterior, Solver};
-use crate::prior::covariance::{Model, Reading, Sites, Target};
+use crate::prior::Reading;
+use crate::prior::covariance::{Model, Sites, Target};
 use crate::progress::Progress;
 
 pub struct Solved {

@@ -13,7 +13,8 @@ use crate::linalg::dense::within_budget;
 use crate::posterior::dense::Dense;
 use crate::posterior::sparse::{Readout, Sparse};
 use crate::posterior::{Link, Posterior, Scatter};
-use crate::prior::covariance::{Component, Map, Reading, Sampler, Sites, Target, Union};
+use crate::prior::Reading;
+use crate::prior::covariance::{Component, Map, Sampler, Sites, Target, Union};
 use crate::progress::Progress;
 use crate::random::{self, Stream};
 

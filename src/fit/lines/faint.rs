@@ -7,8 +7,9 @@ use std::ops::Range;
 use pulp::Simd;
 
 use super::search::{A_WIDTH, Candidate, Template};
+use crate::linalg::sequence::around;
 use crate::linalg::vector::{Bump, Vector, sum_of};
-use crate::prior::spline::Reading;
+use crate::prior::Reading;
 
 /// The mean of the exponential prior on a height, in the sd that it would have with all else fixed.
 const MEAN_HEIGHT: f64 = 2.4;
@@ -103,5 +104,5 @@ impl Bump for Term {
 
 /// The sum of the values within `reach` of each.
 fn box_sums(values: &[f64], reach: usize) -> Vec<f64> {
-    (0..values.len()).map(|k| values[k.saturating_sub(reach)..values.len().min(k + reach + 1)].iter().sum()).collect()
+    (0..values.len()).map(|k| values[around(k, reach, values.len())].iter().sum()).collect()
 }

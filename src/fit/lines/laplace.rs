@@ -15,8 +15,9 @@ use crate::linalg::envelope::{Cholesky, Envelope};
 use crate::linalg::sequence::runs;
 use crate::linalg::simd::zip_map;
 use crate::linalg::vector::{padded, sum_of};
+use crate::prior::Reading;
 use crate::prior::line::Tails;
-use crate::prior::spline::{Basis, Reading};
+use crate::prior::spline::Basis;
 use crate::random::{self, Stream};
 
 /// Points in one patch, so that its Jacobian stays in the cache.

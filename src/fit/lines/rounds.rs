@@ -10,6 +10,7 @@ use super::solve::{Problem, Solution};
 use super::start::Start;
 use super::widths::{Measured, WidthPrior, Widths};
 use crate::fit::splines::round::{Learning, Spline, Target};
+use crate::linalg::sequence::around;
 use crate::linalg::simd::zip_map;
 use crate::linalg::vector::sum_of;
 use crate::prior::line::{Line, Profile, Shape, Tails};
@@ -232,7 +233,7 @@ impl Fitter {
 
 /// The candidates within two widths of the k-th, of `count`.
 fn rivals(k: usize, count: usize) -> Range<usize> {
-    k.saturating_sub(2 * A_WIDTH)..count.min(k + 2 * A_WIDTH + 1)
+    around(k, 2 * A_WIDTH, count)
 }
 
 /// The candidates that deserve a line, and beat their rivals.

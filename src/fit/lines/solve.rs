@@ -9,7 +9,7 @@ use crate::fit::splines::round::Spline;
 use crate::linalg::envelope::{Cholesky, Envelope};
 use crate::linalg::vector::padded;
 use crate::prior::line::{Line, SHAPE_PRIOR};
-use crate::prior::spline;
+use crate::prior::{Reading, spline};
 
 /// A step is not taken if it would lower χ² by less than this, and this much for each line.
 const SETTLED: (f64, f64) = (0.5, 0.05);
@@ -71,7 +71,7 @@ impl<'a> Problem<'a> {
             let columns = [(&bins.u[..], bins.u[tile.end - 1]), (y, 0.0), (weight, 0.0)];
             columns.map(|(column, filler)| padded(&column[tile.clone()], filler))
         };
-        let splines = background.basis.design(&bins.u, spline::Reading::Value);
+        let splines = background.basis.design(&bins.u, Reading::Value);
         Self { bins, background, splines, weight, padded: bins.tiles.iter().map(pad).collect() }
     }
 

@@ -3,6 +3,7 @@
 use super::bins::along;
 use super::widths::{Measured, Widths};
 use crate::fit::frame::{Frame, Moments};
+use crate::linalg::order::middle;
 use crate::linalg::peaks::peaks;
 use crate::linalg::sequence::{interpolate, interpolate_at};
 use crate::linalg::simd::zip_map;
@@ -170,7 +171,7 @@ pub fn skew_sign(frame: &Frame, curve: &[f64]) -> f64 {
         .map(|node| {
             window.clear();
             window.extend((node..node + span).map(|other| curve[rows[other.saturating_sub(span / 2).min(nodes - 1)]]));
-            *window.select_nth_unstable_by(span / 2, f64::total_cmp).1
+            middle(&mut window)
         })
         .collect();
     let baseline = interpolate(&rows.iter().map(|&row| frame.u[row]).collect::<Vec<_>>(), &medians, &frame.u);

@@ -10,12 +10,12 @@ use crate::fit::few;
 use crate::fit::frame::{Frame, Moments};
 use crate::fit::splines::{LEAST_ROWS, Splines};
 use crate::linalg::band::Band;
-use crate::linalg::sequence::bounds;
+use crate::linalg::sequence::{around, bounds};
 use crate::linalg::simd::zip_map;
 use crate::linalg::vector::sum_of;
 use crate::noise::Noise;
+use crate::prior::Reading;
 use crate::prior::line::{Line, Profile, SHARED, Shape};
-use crate::prior::spline::Reading;
 use crate::progress::Progress;
 use crate::scan::Series;
 
@@ -136,11 +136,9 @@ fn fit_lines(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Op
 fn square_rise(curve: &[f64]) -> Vec<f64> {
     let block = ((BASE_REACH.0 * curve.len() as f64) as usize).clamp(2, BASE_REACH.1);
     let lows: Vec<f64> = curve.chunks(block).map(|block| bounds(block).0).collect();
-    let around = |values: &[f64], index: usize, reach: usize| {
-        bounds(&values[index.saturating_sub(reach)..values.len().min(index + reach + 1)])
-    };
+    let bounds_near = |values: &[f64], index: usize, reach: usize| bounds(&values[around(index, reach, values.len())]);
     let rise: Vec<f64> =
-        (0..curve.len()).map(|row| around(curve, row, 2).1 - around(&lows, row / block, 1).0).collect();
+        (0..curve.len()).map(|row| bounds_near(curve, row, 2).1 - bounds_near(&lows, row / block, 1).0).collect();
     let mean = rise.iter().sum::<f64>() / rise.len() as f64;
     zip_map([&rise], move |[rise]| rise * rise + mean * mean)
 }

@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::linalg::band::{Band, Factor};
 use crate::linalg::sequence::{interpolate, sum, window_sums};
 use crate::linalg::simd::{exp, ln, zip_map};
-use crate::prior::spline::{Basis, Reading};
+use crate::prior::Reading;
+use crate::prior::spline::Basis;
 use crate::progress::Progress;
 
 /// With fewer rows a quartic has nothing to smooth.

@@ -8,7 +8,8 @@ use std::array::from_fn;
 use super::round::Roughness;
 use crate::linalg::sequence::window_sums;
 use crate::linalg::simd::zip_map;
-use crate::prior::spline::{Basis, Reading, dot};
+use crate::prior::Reading;
+use crate::prior::spline::{Basis, dot};
 
 /// Knot intervals each way over which ω is learned. Fewer follow a chirp more closely, and the noise too.
 const WINDOW: f64 = 9.0;

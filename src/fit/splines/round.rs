@@ -7,7 +7,8 @@ use super::resonance::Resonance;
 use crate::linalg::band::{Band, Factor};
 use crate::linalg::sequence::interpolate;
 use crate::linalg::simd::{exp, ln, vectorised, zip_map};
-use crate::prior::spline::{Basis, Reading, dot, quadratic_form};
+use crate::prior::Reading;
+use crate::prior::spline::{Basis, dot, quadratic_form};
 
 /// In ℓ. At 1.2 the error grows by 1%.
 const KNOT_SPACING: f64 = 0.8;

@@ -12,7 +12,8 @@ use nalgebra::DMatrix;
 
 use crate::error::{Error, Result};
 use crate::linalg::dense::{self, BLOCK, Cholesky, Root};
-use crate::prior::covariance::{Model, Reading, Shape, Sites, Target};
+use crate::prior::Reading;
+use crate::prior::covariance::{Model, Shape, Sites, Target};
 use crate::progress::Progress;
 use probe::Probe;
 

@@ -6,7 +6,8 @@ use nalgebra::DMatrix;
 
 use crate::error::Result;
 use crate::linalg::dense::by_columns;
-use crate::prior::covariance::{Component, Kernel, Model, Reading, Response, Sites, Target};
+use crate::prior::Reading;
+use crate::prior::covariance::{Component, Kernel, Model, Response, Sites, Target};
 use crate::progress::Progress;
 
 pub struct Probe {

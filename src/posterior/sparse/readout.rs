@@ -9,7 +9,8 @@ use super::chain::{Chain, Mix, Way};
 use super::filter::{Filter, Tape, multiply};
 use crate::error::Result;
 use crate::linalg::lanes::{axpy, dot, with_simd};
-use crate::prior::covariance::{Reading, Term};
+use crate::prior::Reading;
+use crate::prior::covariance::Term;
 use crate::progress::Progress;
 
 /// The least draws that repay a thread for one segment.

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::family::{Jet, falling};
-use super::{Family, Reading, Shape, Sites, Term};
+use super::{Family, Shape, Sites, Term};
 use crate::linalg::simd::zip_map;
+use crate::prior::Reading;
 
 pub struct Kernel {
     shape: Shape,

@@ -30,7 +30,7 @@ pub use profile::{Profile, Table};
 pub use resolve::MAGNITUDES;
 pub use sampler::Sampler;
 pub use sites::{Sites, Union};
-pub use term::{Reading, Sensitivity, Shape, Term};
+pub use term::{Sensitivity, Shape, Term};
 
 use crate::numbers::Numbers;
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Profile, Reading, Sensitivity, Shape, Sites, Term};
+use super::{Profile, Sensitivity, Shape, Sites, Term};
+use crate::prior::Reading;
 
 #[derive(Clone, Debug)]
 pub struct Model {

@@ -66,13 +66,6 @@ pub(super) struct Window {
     pub edge: Scalar,
 }
 
-/// What is read off a field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reading {
-    Value,
-    Slope,
-}
-
 /// The derivatives of ln evidence with respect to one term.
 #[derive(Clone, Debug, Default)]
 pub struct Sensitivity {
