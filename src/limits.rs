@@ -7,10 +7,20 @@ pub const POINTS: usize = 2_000_000;
 pub const BODY_BYTES: usize = 256 << 20;
 pub const DENSE_POINTS: usize = 12_000;
 pub const REPLY_NUMBERS: usize = 50_000_000;
+pub const SAMPLES: usize = 1_000_000;
 
 pub fn check_points(points: usize) -> Result<()> {
     if points > POINTS {
         return Err(Error::too_large(format!("a scan may have {POINTS} points, and this has more; bin or split it")));
+    }
+    Ok(())
+}
+
+pub fn check_samples(samples: usize) -> Result<()> {
+    if samples > SAMPLES {
+        return Err(
+            Error::too_large(format!("a request may have {SAMPLES} samples, and this has {samples}")).at("samples")
+        );
     }
     Ok(())
 }

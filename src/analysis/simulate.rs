@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
-use super::gaussian::checks::{check_magnitude, check_samples, check_terms};
+use super::gaussian::checks::{check_magnitude, check_terms};
 use super::gaussian::{Mean, SECONDS_A_NUMBER, entries_to_draw, rows_as_sites};
 use super::{Job, Provenance, Record};
 use crate::error::{Error, Result};
@@ -214,7 +214,7 @@ impl Job for Simulate {
 
     fn read(fields: &mut Fields) -> Result<Self> {
         let mut options: SimulateOptions = fields.take()?;
-        check_samples(options.samples())?;
+        limits::check_samples(options.samples())?;
         let x = options.take_positions()?;
         check_magnitude("x", x.iter().copied())?;
         check_magnitude("f_nl", [options.f_nl].into_iter())?;

@@ -56,6 +56,10 @@ impl Adaptive {
             (None, _) => few::moments(&self.frame, u, reading),
         };
         if let Some(splines) = self.splines.as_ref().filter(|_| u != self.frame.u) {
+            if reading == Reading::Value {
+                let at_rows = self.mixture.as_ref().map_or(&splines.at_rows, |mixture| &mixture.at_rows);
+                holes::restrain(&self.frame, at_rows, u, &mut moments);
+            }
             let per_length = i32::from(reading == Reading::Slope);
             holes::widen(&self.frame, &splines.at_rows.mean, u, per_length, &mut moments.variance);
         }

@@ -26,7 +26,7 @@ pub struct Mixture {
     pub lines: Laplace,
     /// The line model's weight at each row.
     share: Vec<f64>,
-    at_rows: Moments,
+    pub at_rows: Moments,
     pub effective_dof: f64,
 }
 

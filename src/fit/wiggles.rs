@@ -30,13 +30,13 @@ pub type Part<'a> = (Box<dyn Response + 'a>, Vec<f64>);
 
 /// The sum of independent parts. They are made on first use, since most requests draw nothing.
 pub struct Wiggles<'a> {
-    make: Box<dyn Fn() -> Vec<Part<'a>> + Sync + 'a>,
+    make: Box<dyn Fn() -> Vec<Part<'a>> + Send + Sync + 'a>,
     /// Each response, with the factor on it at each point.
     scaled: OnceLock<Vec<Part<'a>>>,
 }
 
 impl<'a> Wiggles<'a> {
-    pub fn new(make: impl Fn() -> Vec<Part<'a>> + Sync + 'a) -> Self {
+    pub fn new(make: impl Fn() -> Vec<Part<'a>> + Send + Sync + 'a) -> Self {
         Self { make: Box::new(make), scaled: OnceLock::new() }
     }
 

@@ -54,7 +54,7 @@ impl Link {
 }
 
 /// How the Gaussian's points vary together.
-pub trait Scatter: Sync {
+pub trait Scatter: Send + Sync {
     /// Deviations from the mean, one array a draw. Draw k uses `random::stream(seed, k)` alone.
     fn draws(&self, seed: u64, draws: Range<u64>, progress: &Progress) -> Result<Vec<Vec<f64>>>;
 

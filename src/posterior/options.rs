@@ -60,6 +60,7 @@ impl PosteriorOptions {
             let detail = format!("level is {}; it is a probability between 0 and 1, such as 0.95", self.level);
             return Err(Error::invalid("level", detail));
         }
+        limits::check_samples(self.samples)?;
         match &self.at {
             Some(at) if at.is_empty() => Err(Error::invalid("at", "at is empty; give a position, or leave it out")),
             Some(at) => limits::check_points(at.len()).map_err(|error| error.at("at")),

@@ -114,7 +114,8 @@ impl Job for Denoise {
         self.options.prior.cost(self.scan.y.len())
             + lines::SECONDS_A_ROW * table_rows as f64
             + self.measure.cost(self.scan.y.len())
-            + SECONDS_A_NUMBER * self.reply_numbers() as f64
+            // A draw spans the whole scan, however few positions are asked for.
+            + SECONDS_A_NUMBER * self.reply_numbers().max(self.posterior.samples * self.scan.y.len() / 4) as f64
     }
 
     fn run(self, progress: &Progress) -> Result<DenoiseReply> {

@@ -3,8 +3,7 @@
 use crate::error::{Error, Result};
 use crate::prior::covariance::MAGNITUDES;
 
-/// Each draw, term and free parameter costs memory, however short the scan.
-const MOST_SAMPLES: usize = 1_000_000;
+/// Each term and free parameter costs memory, however short the scan.
 const MOST_TERMS: usize = 64;
 pub const MOST_FREE: usize = 40;
 
@@ -14,10 +13,6 @@ pub fn check_count(field: &str, things: &str, count: usize, most: usize) -> Resu
         return Err(Error::too_large(format!("a request may have {most} {things}, and this has {count}")).at(field));
     }
     Ok(())
-}
-
-pub fn check_samples(samples: usize) -> Result<()> {
-    check_count("samples", "samples", samples, MOST_SAMPLES)
 }
 
 pub fn check_terms(terms: usize) -> Result<()> {

@@ -3,7 +3,6 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::checks::check_samples;
 use super::doubts::doubts;
 use super::reporter::{Reported, Reporter};
 use super::{Mean, Problem, SECONDS_A_NUMBER, entries_to_draw};
@@ -67,7 +66,6 @@ impl Inference {
     /// Fails if the model cannot give what is asked.
     pub fn new(problem: Problem, by_component: bool, scan: &Scan, asked: &PosteriorOptions) -> Result<Self> {
         asked.validate()?;
-        check_samples(asked.samples)?;
         let inference = Self { problem, by_component };
         if asked.includes(Include::Lines) {
             return Err(Error::invalid("include", "only `denoise` finds lines; take `lines` out of `include`"));

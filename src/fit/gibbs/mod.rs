@@ -120,7 +120,7 @@ impl Gibbs {
         member: impl Fn(&'a Solved, f64) -> Result<Posterior<'a>> + Sync,
         per_unit: impl Fn(f64) -> f64,
     ) -> Result<Posterior<'a>> {
-        let members = self.members.iter().map(|(solved, mean)| member(solved, *mean)).collect::<Result<_>>()?;
+        let members = self.members.par_iter().map(|(solved, mean)| member(solved, *mean)).collect::<Result<_>>()?;
         let mixed = ensemble::mix(members);
         let Some(doubt) = &self.doubt else { return Ok(mixed) };
         let columns = [x, &mixed.spread, &interpolate(&self.x, doubt, x)];

@@ -18,6 +18,9 @@ const BROAD: f64 = 1.5;
 const TUBES: [f64; 2] = [0.00248, 0.00604];
 /// A twin is not looked for if it would be closer than this many widths to every clear peak.
 const LEAST_SPLIT: f64 = 0.2;
+/// A bend is taken over this many of the splines' ℓ each way, and one wider than this share of the scan is background.
+const BEND_LENGTHS: f64 = 2.5;
+const BEND_SHARE: f64 = 0.05;
 /// The points at which the running median is taken, and how many of them it spans.
 const BASELINE: (usize, usize) = (128, 33);
 
@@ -83,6 +86,23 @@ impl Start {
         let tubes = tubes.into_iter().filter(|tube| could_be_angles && may_have_twins(tube, &seeds, &frame.u, &curve));
         let starts = [None].into_iter().chain(tubes.map(Some)).map(|tube| Self::new(sign, &seeds, tube));
         starts.filter(|start| !start.seeds.is_empty() && start.has_usable_widths(frame, demands)).collect()
+    }
+
+    /// A start from where the curve bends sharply. It sees lines that make no top of their own: on a steep
+    /// background, on a hump, or as a shoulder.
+    pub fn from_bends(frame: &Frame, pilot: &Moments, log_length: &[f64], sign: f64) -> Option<Self> {
+        let at = |u: f64| interpolate_at(&frame.u, &pilot.mean, u);
+        let bend = |row: usize| {
+            let (u, reach) = (frame.u[row], (BEND_LENGTHS * log_length[row].exp()).max(1.5 * frame.spacing[row]));
+            let reach = reach.min(u).min(frame.span() - u);
+            (sign * (pilot.mean[row] - (at(u - reach) + at(u + reach)) / 2.0)).max(0.0)
+        };
+        let mut seeds = seeds(frame, &Vec::from_iter((0..frame.rows()).map(bend)), &pilot.variance);
+        seeds.retain(|seed| seed.score > CLEAR && seed.width < BEND_SHARE * frame.span());
+        // A line's bend is narrower and lower than the line.
+        let seeds: Vec<Seed> =
+            seeds.into_iter().map(|seed| Seed { width: 1.5 * seed.width, height: 1.5 * seed.height, ..seed }).collect();
+        (!seeds.is_empty()).then(|| Self::new(sign, &seeds, None))
     }
 
     fn new(sign: f64, peaks: &[Seed], tube: Option<Tube>) -> Self {

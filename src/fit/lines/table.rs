@@ -4,7 +4,7 @@ use super::bins::Bins;
 use super::laplace::Laplace;
 use super::model::{Model, ORDER};
 use super::rounds::{Fitter, Plan, Solved};
-use super::start::{Start, skew_sign};
+use super::start::{Start, TABLE, skew_sign};
 use crate::error::Result;
 use crate::fit::few;
 use crate::fit::frame::{Frame, Moments};
@@ -31,6 +31,8 @@ const SLACK_FOR_MISFIT: f64 = 3.0;
 const BASE_REACH: (f64, usize) = (0.025, 500);
 /// Lines within this many widths of each other are one line with an odd shape.
 const SAME_LINE: f64 = 1.0 / 3.0;
+/// The largest relative error that a hidden top is given.
+const MOST_UNSEEN: f64 = 3.0;
 /// The step of the differences behind the estimates' errors, in each parameter's sd.
 const NUDGE: f64 = 1e-3;
 
@@ -117,7 +119,9 @@ fn fit_lines(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Op
     let first = leeway(SLACK);
     let pilot =
         Moments { mean: mean.clone(), variance: zip_map([variance, &first], |[variance, leeway]| variance + leeway) };
-    let fitters = Start::all(frame, &pilot, sign, super::start::TABLE).into_iter().map(|start| {
+    let mut starts = Start::all(frame, &pilot, sign, TABLE);
+    starts.extend(Start::from_bends(frame, &pilot, &splines.log_length, sign));
+    let fitters = starts.into_iter().map(|start| {
         let mut bins = Bins::new(frame, splines, &start);
         bins.allow(&first);
         Fitter::new(start, bins, PLAN)
@@ -183,6 +187,8 @@ fn rows(frame: &Frame, laplace: &Laplace) -> Vec<Row> {
     groups
         .map(|group| {
             let [position, rest @ ..] = with_errors(laplace, group);
+            let unseen = unseen_top(frame, position.0, rest[1].0);
+            let rest = rest.map(|(mean, sd)| (mean, sd.hypot(unseen * mean)));
             let scaled = |(mean, sd): (f64, f64), unit: f64| (unit * mean, unit.abs() * sd);
             [
                 (frame.origin + step * position.0, step * position.1),
@@ -192,6 +198,13 @@ fn rows(frame: &Frame, laplace: &Laplace) -> Vec<Row> {
             ]
         })
         .collect()
+}
+
+/// The relative error of a line whose top lies in a hole. Its flanks alone do not show its shape.
+fn unseen_top(frame: &Frame, centre: f64, width: f64) -> f64 {
+    let after = frame.u.partition_point(|&u| u < centre).clamp(1, frame.rows() - 1);
+    let missing = frame.u[after] - frame.u[after - 1] - 2.0 * frame.spacing[after];
+    (2.0 * (missing.max(0.0) / width).powi(2)).min(MOST_UNSEEN)
 }
 
 /// The estimates of a group of lines, each given with its place among the parameters, and their linearised errors.

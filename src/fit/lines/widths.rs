@@ -15,6 +15,8 @@ const FREEDOM: f64 = 2.0;
 const TREND_PRECISION: [f64; 2] = [4.0, 25.0];
 /// The scatters that are tried: the least, the ratio of each to the last, and how many.
 const SCATTERS: (f64, f64, i32) = (0.01, 1.25, 20);
+/// The sd of a ln width of which the other lines say nothing.
+const UNKNOWN: f64 = 0.5;
 const REWEIGHTINGS: usize = 8;
 
 /// The Gaussian that stands in for one line's prior on ln width.
@@ -65,29 +67,39 @@ impl Widths {
             Measured { log_width, variance: posterior.variance / said, ..posterior }
         };
         let alone: Vec<Measured> = posteriors.iter().map(without_prior).collect();
-        self.fit_trend(&alone);
+        let (covariance, weights) = self.fit_trend(&alone);
         self.fit_scatter(&alone);
-        let reweighted = |(posterior, _): &(Measured, WidthPrior)| {
-            let mean = self.usual(posterior.along);
-            let square = (posterior.log_width - mean).powi(2) + posterior.variance;
-            WidthPrior { mean, variance: (FREEDOM * self.scatter + square) / (FREEDOM + 1.0) }
+        // A line's prior is what the other lines say of it. With its own say left in, its width would count twice.
+        let from_the_others = |(((posterior, _), alone), weight): ((&(Measured, WidthPrior), &Measured), f64)| {
+            let (terms, usual) = (Vector3::from(drift(alone.along)), self.usual(alone.along));
+            let variance = terms.dot(&(covariance * terms));
+            let unknown = (variance / (1.0 - weight * variance).max(1e-9)).min(UNKNOWN * UNKNOWN);
+            let mean = usual - weight * unknown * (alone.log_width - usual).clamp(-1.0, 1.0);
+            let square = (posterior.log_width - usual).powi(2) + posterior.variance;
+            let mean = mean.clamp(usual - UNKNOWN, usual + UNKNOWN);
+            WidthPrior { mean, variance: (FREEDOM * self.scatter + square) / (FREEDOM + 1.0) + unknown }
         };
-        posteriors.iter().map(reweighted).collect()
+        posteriors.iter().zip(&alone).zip(weights).map(from_the_others).collect()
     }
 
-    fn fit_trend(&mut self, measured: &[Measured]) {
+    /// Gives the trend's covariance, and each line's weight in it.
+    fn fit_trend(&mut self, measured: &[Measured]) -> (Matrix3<f64>, Vec<f64>) {
+        let (mut covariance, mut weights) = (Matrix3::zeros(), vec![0.0; measured.len()]);
         for pass in 0..REWEIGHTINGS {
             let mut matrix = Matrix3::from_diagonal(&Vector3::new(1e-9, TREND_PRECISION[0], TREND_PRECISION[1]));
             let mut projection = Vector3::zeros();
-            for line in measured {
+            for (line, weight) in measured.iter().zip(&mut weights) {
                 let (terms, variance) = (Vector3::from(drift(line.along)), line.variance + self.scatter);
                 let square = if pass == 0 { variance } else { (line.log_width - self.usual(line.along)).powi(2) };
-                let weight = 5.0 / (4.0 * variance + square);
-                matrix += weight * terms * terms.transpose();
-                projection += weight * line.log_width * terms;
+                *weight = 5.0 / (4.0 * variance + square);
+                matrix += *weight * terms * terms.transpose();
+                projection += *weight * line.log_width * terms;
             }
-            self.trend = matrix.cholesky().map_or(self.trend, |factor| factor.solve(&projection));
+            if let Some(factor) = matrix.cholesky() {
+                (self.trend, covariance) = (factor.solve(&projection), factor.inverse());
+            }
         }
+        (covariance, weights)
     }
 
     fn fit_scatter(&mut self, measured: &[Measured]) {

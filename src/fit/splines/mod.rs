@@ -98,6 +98,7 @@ impl Splines {
         let mut linear_state = state.clone();
         let low = || -> Result<_> {
             let quadratic = Member::judged(&spline, &weight, frame, link);
+            drop((spline, weight));
             let (spline, weight) = LINEAR.run::<2>(frame, link, &mut linear_state, &progress.part(0.5, 0.6))?;
             Ok((Member::judged(&spline, &weight, frame, link), quadratic))
         };
@@ -106,8 +107,10 @@ impl Splines {
             let occam = spline.log_occam_factor(if frame.counts { frame.range().ln_1p() } else { frame.range() });
             let log_length = state.log_length.clone();
             let cubic = Member::judged(&spline, &weight, frame, link);
+            let factor = spline.into_factor();
+            drop(weight);
             let (quartic, weight) = QUARTIC.run::<5>(frame, link, &mut state, &progress.part(0.7, 0.9))?;
-            Ok((cubic, Member::judged(&quartic, &weight, frame, link), spline.factor, log_length, occam))
+            Ok((cubic, Member::judged(&quartic, &weight, frame, link), factor, log_length, occam))
         };
         let (high, low) = join(frame.rows() >= PARALLEL_ROWS, high, low);
         let ((linear, first), (quadratic, second)) = low?;

@@ -117,6 +117,11 @@ impl<const Q: usize> Spline<Q> {
         self.basis.curve(&self.coefficients, u, Reading::Value)
     }
 
+    /// Frees all the rest.
+    pub fn into_factor(self) -> Factor<Q> {
+        self.factor
+    }
+
     /// The coefficients' covariance, inside the band.
     pub fn covariance(&self) -> Band<Q> {
         let mut covariance = Band::default();

@@ -5,7 +5,6 @@ mod deblend;
 mod envelope;
 mod fitting;
 mod kernels;
-mod page;
 mod refusals;
 mod simulate;
 mod solvers;
