@@ -133,6 +133,16 @@ fn the_band_in_a_hole_allows_for_the_lines_that_it_may_hide() {
 }
 
 #[test]
+fn across_a_long_gap_the_curve_stays_near_the_data() {
+    let x = [linspace(0.0, 2.0, 150), linspace(20.0, 22.0, 150)].concat();
+    let truth: Vec<f64> =
+        x.iter().map(|&x| 20.0 + 1000.0 * (line(x, 1.7, 0.4, 0.0) + line(x, 20.2, 0.4, 0.0))).collect();
+    let curve = denoise(json!({"x": x, "y": noisy(&truth, 3.0, &mut rng(12)), "at": linspace(4.0, 18.0, 15)})).curve;
+    assert!(curve.mean.iter().all(|mean| mean.abs() < 2000.0), "{:?}", curve.mean);
+    assert!(coverage(&curve, &[20.0; 15]) > 0.9);
+}
+
+#[test]
 fn beyond_the_ends_the_band_holds_a_trend_that_goes_on() {
     let x = linspace(0.0, 1.0, 300);
     let y = noisy(&x.iter().map(|x| 50.0 * x).collect::<Vec<_>>(), 0.01, &mut rng(7));

@@ -125,3 +125,34 @@ fn a_scan_that_is_not_made_of_lines_says_so_and_keeps_its_curve() {
     assert!(reply.record.warnings.iter().any(|warning| warning.code == Caveat::LinesFitPoorly));
     assert_eq!(reply.curve.mean, run::<Denoise>(json!({"x": x, "y": y})).unwrap().curve.mean);
 }
+
+#[test]
+fn a_lone_lines_width_has_an_honest_error() {
+    let x = linspace(0.0, 300.0, 301);
+    let truth = signal(&x, |_| 20.0, &[[150.3, 500.0, 10.0]]);
+    let hits = (0..100).map(|seed| holds(decompose(&x, &counts(&truth, &mut rng(seed))).lines[0].fwhm, 10.0));
+    assert!(mean(hits) > 0.88);
+}
+
+#[test]
+fn a_shoulder_and_a_line_on_a_steep_slope_are_found_without_a_top() {
+    let x = linspace(0.0, 400.0, 401);
+    let shoulder = signal(&x, |_| 20.0, &[[200.0, 1000.0, 10.0], [209.0, 500.0, 10.0]]);
+    let on_slope = signal(&x, |x| 100.0 + 5000.0 * (-x / 40.0).exp(), &[[60.0, 350.0, 6.0]]);
+    for (truth, position) in [(shoulder, 209.0), (on_slope, 60.0)] {
+        let is_found = |seed: &u64| {
+            let lines = decompose(&x, &counts(&truth, &mut rng(*seed))).lines;
+            lines.iter().any(|line| (line.position.mean - position).abs() < 2.0)
+        };
+        assert!((0..10).filter(is_found).count() >= 8, "at {position}");
+    }
+}
+
+#[test]
+fn a_line_whose_top_is_masked_has_errors_to_match() {
+    let x = linspace(0.0, 400.0, 401);
+    let y = counts(&signal(&x, |_| 20.0, &[[200.0, 5000.0, 5.0]]), &mut rng(5));
+    let reply = run::<Denoise>(json!({"x": x, "y": y, "exclude": [[196, 204]], "include": ["lines"]})).unwrap();
+    let lines = reply.decomposition.unwrap().lines;
+    assert!(lines.iter().any(|line| holds(line.height, 5000.0) > 0.0), "{lines:?}");
+}

@@ -28,9 +28,11 @@ use rounds::{DOF_COST, Fitter, Plan, Solved};
 use start::Start;
 
 /// For the curve, the background may become supple enough to mend a shape that is slightly off.
-const PLAN: Plan = Plan { rounds: 7, steps: 8, least_length: 0.3, trial_rounds: 2 };
+const PLAN: Plan = Plan { rounds: (3, 7), steps: 8, least_length: 0.3, trial_rounds: 2 };
 /// What twins must gain in χ². Where there are none, they fall onto their lines and shift every position.
 const TWIN_COST: f64 = 20.0;
+/// What a line costs in χ² when starts are compared, besides its freedom. With it, a line must gain what adding one takes.
+const LINE_COST: f64 = 8.0;
 /// A twin's distance, over the expected one, must stay in this range.
 const TWIN_DISTANCES: (f64, f64) = (0.8, 1.15);
 
@@ -62,7 +64,8 @@ fn run(
         let (first, rounds) = (fitter.round()?, fitter.plan.trial_rounds);
         let solved = fitter.advance(first, |done, _| done >= rounds, progress)?;
         let distance = solved.solution.at.model.shape.twin_distance();
-        let loss = solved.loss + if fitter.start.tube.is_some() { TWIN_COST } else { 0.0 };
+        let lines = solved.solution.at.model.lines.len() as f64;
+        let loss = solved.loss + LINE_COST * lines + if fitter.start.tube.is_some() { TWIN_COST } else { 0.0 };
         (TWIN_DISTANCES.0..TWIN_DISTANCES.1).contains(&distance).then_some((loss, fitter, solved))
     };
     let best = fitters.into_par_iter().filter_map(trial).min_by(|a, b| a.0.total_cmp(&b.0));

@@ -23,14 +23,10 @@ const DROP: f64 = 3.9;
 const NEEDED: f64 = 12.0;
 /// In widths: a line this far from any data is dropped. Its tail alone could stand for anything.
 const FARTHEST: f64 = 1.5;
-/// The background's first ℓ, in usual widths. A suppler one eats the lines.
-const FIRST_LENGTH: f64 = 8.0;
-/// Rounds for which it is held there, while the lines find their places.
+/// Rounds for which the background's ℓ is held, while the lines find their places.
 const STIFF_ROUNDS: usize = 2;
 /// The lines are all found when a round would change less than this share of them.
 const FEW_CHANGES: f64 = 0.03;
-/// The fewest rounds that add and drop lines. The background needs them to find its length scale.
-const LEAST_ROUNDS: usize = 3;
 /// How much the background's ln ℓ may change over one ℓ.
 const TOLERANCE: f64 = 0.3;
 /// Tails are solved for out to where a Lorentzian would be this many sd of a width's noise high, and between these
@@ -44,8 +40,8 @@ pub const DOF_COST: f64 = 3.0;
 /// How a fit runs.
 #[derive(Clone, Copy)]
 pub struct Plan {
-    /// The most rounds that add and drop lines.
-    pub rounds: usize,
+    /// The fewest and the most rounds that add and drop lines. The background and the widths need a few to settle.
+    pub rounds: (usize, usize),
     /// The most steps of a round's solve.
     pub steps: usize,
     /// The least ℓ that a round of the background starts from, in usual widths.
@@ -90,7 +86,7 @@ impl Fitter {
         let seeded =
             start.seeds.iter().map(|seed| (Line::new(seed.height, seed.centre, seed.width), widths.prior(seed.along)));
         let model = Model { lines: seeded.collect(), shape: Shape::default(), coefficients: Vec::new() };
-        let log_length = zip_map([&bins.along], |[along]| widths.usual(along) + FIRST_LENGTH.ln());
+        let log_length = zip_map([&bins.along], |[along]| widths.usual(along) + start.background_length.ln());
         Self {
             weight: bins.weights(&bins.pilot),
             faint: Faint::default(),
@@ -158,6 +154,8 @@ impl Fitter {
             learn_widths(&mut self.model, &mut self.widths, &solution);
             let candidates = search(&problem, &solution, &self.widths, &self.start);
             self.revise(&solution, candidates);
+        } else {
+            self.model.lines = self.lines_to_keep(&solution);
         }
         (!self.model.lines.is_empty()).then_some(Solved { solution, background, fit, loss })
     }
@@ -198,7 +196,7 @@ impl Fitter {
         let (kept, strong) = (self.lines_to_keep(solution), strong(&candidates));
         let changes = self.model.lines.len() - kept.len() + strong.len();
         let few = changes as f64 <= FEW_CHANGES * kept.len() as f64;
-        self.complete = few && self.done >= LEAST_ROUNDS || self.done >= self.plan.rounds;
+        self.complete = few && self.done >= self.plan.rounds.0 || self.done >= self.plan.rounds.1;
         self.model.lines = kept;
         for &k in &strong {
             let Candidate { template, pull, free, fixed } = candidates[k];

@@ -18,8 +18,11 @@ const BROAD: f64 = 1.5;
 const TUBES: [f64; 2] = [0.00248, 0.00604];
 /// A twin is not looked for if it would be closer than this many widths to every clear peak.
 const LEAST_SPLIT: f64 = 0.2;
+/// The background's first ℓ, in usual widths. A suppler one eats lines; a start from bends needs it to follow humps.
+const BACKGROUND_LENGTH: f64 = 8.0;
+const BENT_BACKGROUND_LENGTH: f64 = 2.0;
 /// A bend is taken over this many of the splines' ℓ each way, and one wider than this share of the scan is background.
-const BEND_LENGTHS: f64 = 2.5;
+const BEND_LENGTHS: f64 = 4.5;
 const BEND_SHARE: f64 = 0.05;
 /// The points at which the running median is taken, and how many of them it spans.
 const BASELINE: (usize, usize) = (128, 33);
@@ -70,6 +73,8 @@ pub struct Start {
     pub seeds: Vec<Seed>,
     pub widths: Widths,
     pub tube: Option<Tube>,
+    /// The background's first ℓ, in usual widths.
+    pub background_length: f64,
 }
 
 impl Start {
@@ -98,11 +103,13 @@ impl Start {
             (sign * (pilot.mean[row] - (at(u - reach) + at(u + reach)) / 2.0)).max(0.0)
         };
         let mut seeds = seeds(frame, &Vec::from_iter((0..frame.rows()).map(bend)), &pilot.variance);
-        seeds.retain(|seed| seed.score > CLEAR && seed.width < BEND_SHARE * frame.span());
+        seeds.retain(|seed| seed.width < BEND_SHARE * frame.span());
         // A line's bend is narrower and lower than the line.
-        let seeds: Vec<Seed> =
-            seeds.into_iter().map(|seed| Seed { width: 1.5 * seed.width, height: 1.5 * seed.height, ..seed }).collect();
-        (!seeds.is_empty()).then(|| Self::new(sign, &seeds, None))
+        let seeds: Vec<Seed> = seeds
+            .into_iter()
+            .map(|seed| Seed { width: 1.25 * seed.width, height: 1.25 * seed.height, ..seed })
+            .collect();
+        (!seeds.is_empty()).then(|| Self { background_length: BENT_BACKGROUND_LENGTH, ..Self::new(sign, &seeds, None) })
     }
 
     fn new(sign: f64, peaks: &[Seed], tube: Option<Tube>) -> Self {
@@ -138,7 +145,7 @@ impl Start {
         };
         let widths = Widths::through(&seeds.iter().map(measured).collect::<Vec<_>>());
         seeds.retain(|seed| seed.width.ln() < widths.usual(seed.along) + BROAD);
-        Self { sign, seeds, widths, tube }
+        Self { sign, seeds, widths, tube, background_length: BACKGROUND_LENGTH }
     }
 
     fn has_usable_widths(&self, frame: &Frame, demands: Demands) -> bool {

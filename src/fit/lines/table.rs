@@ -21,7 +21,7 @@ use crate::scan::Series;
 
 /// The background stays stiff, so that it takes nothing from the lines. A false twin would shift every position,
 /// so the starts with and without twins all run to the end.
-const PLAN: Plan = Plan { rounds: 8, steps: 10, least_length: 1.5, trial_rounds: usize::MAX };
+const PLAN: Plan = Plan { rounds: (6, 9), steps: 10, least_length: 1.5, trial_rounds: usize::MAX };
 /// While lines are sought, this share of their height is added to the noise. At high counts no simple shape fits,
 /// and without it the scan gets tiled with lines.
 const SLACK: f64 = 0.02;
