@@ -62,6 +62,44 @@ fn the_area_of_a_lorentzian_includes_its_tails() {
 }
 
 #[test]
+fn a_curved_background_is_taken_from_under_a_peak_or_a_dip() {
+    let (decay, bowl) = (|x: f64| 100.0 + 6000.0 * (-x / 2.5).exp(), |x: f64| 100.0 + 30.0 * (x - 6.0).powi(2));
+    let cases: [(&dyn Fn(f64) -> f64, f64); 3] = [(&decay, 400.0), (&bowl, 250.0), (&|x| 2000.0 - bowl(x), -700.0)];
+    for (background, height) in cases {
+        let truth = curve(|x| background(x) + height * line(x, 6.03, 0.7, 0.0));
+        let results = counted(&truth, json!({"kind": "peak", "dip": height < 0.0}));
+        let area = height * 0.7 * 1.0645;
+        assert_honest(&results, &[("position", 6.03), ("height", height), ("fwhm", 0.7), ("area", area)]);
+        let found = mean(results.iter().map(|peak| number(&peak["area"]["mean"]))) / area;
+        assert!((0.85..1.15).contains(&found), "{found} of the area of a peak of {height}");
+    }
+}
+
+fn holds(estimate: &Value, truth: f64) -> bool {
+    (number(&estimate["lower"])..number(&estimate["upper"])).contains(&truth)
+}
+
+#[test]
+fn the_integral_of_a_peak_one_row_wide_is_not_low() {
+    for seed in 0..10 {
+        let y = counts(&curve(|x| 20.0 + 5000.0 * line(x, 6.0 + 0.01 * seed as f64, 0.1, 0.0)), &mut rng(seed));
+        let (value, truth) = (&measure(&y, json!("integral"))["value"], 240.0 + 500.0 * 1.0645);
+        assert!(holds(value, truth) && (number(&value["mean"]) / truth - 1.0).abs() < 0.08, "{value}");
+    }
+}
+
+#[test]
+fn a_slits_sides_may_be_anywhere_between_two_rows() {
+    let y = counts(&curve(|x| if (4.05..7.95).contains(&x) { 1e4 } else { 1.0 }), &mut rng(1));
+    let slit = measure(&y, json!("peak"));
+    for (left, right) in [(4.05, 7.95), (4.02, 7.96), (4.08, 7.98), (4.08, 7.92)] {
+        let truths = [("position", f64::midpoint(left, right)), ("fwhm", right - left), ("area", 1e4 * (right - left))];
+        assert!(truths.iter().all(|&(name, truth)| holds(&slit[name], truth)), "{left} to {right}: {slit}");
+    }
+    assert!(number(&slit["fwhm"]["sd"]) < 0.15);
+}
+
+#[test]
 fn a_falling_edge_has_honest_errors() {
     let results = counted(&curve(|x| 700.0 - 600.0 * step(x, 6.27, 1.3)), json!("edge"));
     assert_honest(&results, &[("position", 6.27), ("inflection", 6.27), ("height", -600.0), ("width", 1.3)]);
@@ -95,7 +133,7 @@ fn a_peak_is_no_edge_and_hides_none() {
 fn wiggles_after_an_edge_widen_its_height() {
     let absorption = |x: f64| step(x, 4.0, 0.8) * (1.0 + 0.3 * (3.0 * (x - 4.0)).sin() * (2.0 - x / 2.0).exp());
     let edge = measure(&noisy(&curve(absorption), 1e-3, &mut rng(1)), json!("edge"));
-    assert!((number(&edge["height"]["lower"])..number(&edge["height"]["upper"])).contains(&1.0), "{edge}");
+    assert!(holds(&edge["height"], 1.0), "{edge}");
 }
 
 #[test]

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::bend::Bend;
 use super::peak::{PeakGauge, Shown};
-use super::tails::Tails;
-use super::window::{Window, highest};
+use super::tails::{Tails, lorentzian};
+use super::window::{Window, average, highest};
 use crate::linalg::peaks::{Peak, peaks};
 
 /// A peak clears both its bases by this many sd. Lower finds weaker peaks, and more in noise.
@@ -17,6 +18,8 @@ const DOWN: f64 = 2.6;
 const REACHES: [f64; 3] = [6.0, 12.0, 24.0];
 /// The fall, in sd, that shows a tail.
 const STILL_FALLING: f64 = 1.0;
+/// A fall of over this many times a Lorentzian's is the background's, and no tail.
+const HEAVIEST_TAIL: f64 = 2.0;
 
 /// What stops a peak's base on one side.
 #[derive(Clone, Copy)]
@@ -98,6 +101,7 @@ fn anchor(window: &Window, top: usize) -> PeakGauge {
         shown,
         overlapped: false,
         tails: Tails::default(),
+        bend: Bend::default(),
     };
     with_top_above_base(window, gauge)
 }
@@ -123,13 +127,20 @@ fn on_its_own_base(window: &Window, candidate: &Candidate, valleys: [Option<usiz
     for reach in &REACHES[1..] {
         let wider = site.gauge(*reach, cut);
         let [left, right] = [0, 1].map(|side| window.contrast(&gauge.feet[side], &wider.feet[side]));
-        if left.min(right) < 0.0 || left.midpoint(right) < STILL_FALLING {
+        if left.min(right) < 0.0 || left.midpoint(right) < STILL_FALLING || !site.could_be_a_tail(&gauge, &wider) {
             break;
         }
         gauge = wider;
     }
-    let tails = if gauge.shown == Shown::Whole { Tails::of(window, &gauge) } else { None };
-    PeakGauge { tails: tails.unwrap_or_default(), ..gauge }
+    if gauge.shown == Shown::Whole { with_tails_and_bend(window, &gauge, walls) } else { gauge }
+}
+
+/// Tails look like a hump in the background, and a bowl hides them, so each is judged in turn with the other removed.
+fn with_tails_and_bend(window: &Window, plain: &PeakGauge, walls: [Wall; 2]) -> PeakGauge {
+    let tails_over = |bend| Tails::of(window, &PeakGauge { bend, ..plain.clone() }).unwrap_or_default();
+    let bend_under = |tails| Bend::of(window, &PeakGauge { tails, ..plain.clone() }, walls.map(|wall| wall.point));
+    let bend = (0..3).fold(Bend::default(), |bend, _| bend_under(tails_over(bend)));
+    PeakGauge { tails: tails_over(bend), bend, ..plain.clone() }
 }
 
 /// A peak and the room that it has.
@@ -190,6 +201,7 @@ impl Site<'_> {
             shown: Shown::Whole,
             overlapped,
             tails: Tails::default(),
+            bend: Bend::default(),
         };
         let closed = gauge.crossings(x, gauge.above(x, mean)).iter().all(Option::is_some);
         let shown = match (cut, closed) {
@@ -200,6 +212,19 @@ impl Site<'_> {
             (_, false) => Shown::OneFlank,
         };
         with_top_above_base(self.window, PeakGauge { shown, ..gauge })
+    }
+
+    /// Whether the peak's own tails could explain the fall from the feet of `near` to those of `far`.
+    fn could_be_a_tail(&self, near: &PeakGauge, far: &PeakGauge) -> bool {
+        let Window { x, mean, sd, .. } = *self.window;
+        let height = near.above(x, mean)(near.top);
+        let unexplained = |side: usize| {
+            let [near, far] = [near, far].map(|gauge| &gauge.feet[side]);
+            let tail = |foot| height * lorentzian((average(x, foot) - x[self.top]) / self.half_widths[side]);
+            let fall = average(mean, near) - average(mean, far);
+            fall - HEAVIEST_TAIL * (tail(near) - tail(far)) - average(sd, near).hypot(average(sd, far))
+        };
+        unexplained(0) + unexplained(1) <= 0.0
     }
 
     fn take_widths(&mut self, gauge: &PeakGauge) {

@@ -7,6 +7,9 @@ use super::window::{Window, integral};
 /// A value for each of a feature's estimates, in the order of their names. NaN where there is none.
 pub type Readings = [f64; 6];
 
+/// The sd of the allowance for sag, as a share of it. It leaves the curve's own integral inside a 95% interval.
+const SAG_ERROR: f64 = 0.6;
+
 pub enum Gauge {
     Peak(PeakGauge),
     Edge(EdgeGauge),
@@ -26,12 +29,23 @@ impl Gauge {
         }
     }
 
-    pub fn systematic(&self, window: &Window) -> Readings {
+    /// What each reading of the mean curve lacks, because the curve sags between rows.
+    pub fn sag(&self, window: &Window) -> Readings {
         match self {
+            Self::Peak(gauge) => [0.0, 0.0, 0.0, 0.0, 0.0, window.sag(&gauge.span)],
+            Self::Edge(_) => [0.0; 6],
+            Self::Integral => padded([window.sag(&(0..window.x.len()))]),
+        }
+    }
+
+    /// The sd that the draws do not show, with that of the `sag`.
+    pub fn systematic(&self, window: &Window, sag: &Readings) -> Readings {
+        let own = match self {
             Self::Peak(gauge) => gauge.systematic(window),
             Self::Edge(gauge) => padded(gauge.systematic(window)),
             Self::Integral => [0.0; 6],
-        }
+        };
+        std::array::from_fn(|index| own[index].hypot(SAG_ERROR * sag[index]))
     }
 
     pub fn widening(&self) -> Readings {

@@ -2,6 +2,7 @@
 //!
 //! Each quantity is read off the mean curve. The draws give only its spread.
 
+mod bend;
 mod edge;
 mod find_peaks;
 mod gauge;

@@ -22,6 +22,7 @@ fn first<const N: usize>(estimates: [Option<Estimate>; 6]) -> [Option<Estimate>;
 pub struct Feature {
     gauge: Gauge,
     pub readings: Readings,
+    sag: Readings,
     /// The part of each sd that the draws do not show, and that counting does not lower.
     pub systematic: Readings,
 }
@@ -46,10 +47,9 @@ impl<'a> Plan<'a> {
             MeasureKind::Edge => EdgeGauge::find(&window).map(Gauge::Edge).into_iter().collect(),
             MeasureKind::Peak | MeasureKind::Peaks => peak_gauges(measure, &window, ends == Some(measure.ends())),
         };
-        let feature = |gauge: Gauge| Feature {
-            readings: gauge.read(window.x, window.mean),
-            systematic: gauge.systematic(&window),
-            gauge,
+        let feature = |gauge: Gauge| {
+            let (readings, sag) = (gauge.read(window.x, window.mean), gauge.sag(&window));
+            Feature { readings, sag, systematic: gauge.systematic(&window, &sag), gauge }
         };
         Self { measure, points, window, features: gauges.into_iter().map(feature).collect() }
     }
@@ -86,7 +86,8 @@ impl<'a> Plan<'a> {
         let (mut peaks, mut other) = (Vec::new(), None);
         for (feature, spread) in self.features.iter().zip(spreads) {
             let estimates = std::array::from_fn(|index| {
-                let (mean, sd) = (feature.readings[index], spread[index].hypot(feature.systematic[index]));
+                let mean = feature.readings[index] + feature.sag[index];
+                let sd = spread[index].hypot(feature.systematic[index]);
                 (mean + sd).is_finite().then(|| Estimate::new(mean, sd, z))
             });
             match &feature.gauge {

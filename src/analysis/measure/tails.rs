@@ -16,12 +16,19 @@ const SHAPE_ERROR: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tails {
+    /// Their size, over that of a Lorentzian's.
+    pub share: f64,
     /// Their height at the feet.
     pub lift: f64,
     /// Their area beyond the feet.
     pub beyond: f64,
     /// The sd of all that they add to the area.
     pub area_sd: f64,
+}
+
+/// A Lorentzian of height 1, at a distance in half widths.
+pub fn lorentzian(distance: f64) -> f64 {
+    1.0 / (1.0 + distance * distance)
 }
 
 impl Tails {
@@ -43,7 +50,7 @@ impl Tails {
         let error = (average(sd, &wings[0]) + average(sd, &wings[1])) / 2.0;
         let level = (levels[0].midpoint(levels[1])).min(levels[0].min(levels[1]) + error);
 
-        let at_the_feet = feet.iter().map(|distance| 0.5 / (1.0 + distance * distance)).sum::<f64>();
+        let at_the_feet = feet.iter().map(|&distance| lorentzian(distance) / 2.0).sum::<f64>();
         let contrast = height * (WING_LEVELS[1] - WING_LEVELS[0] - at_the_feet);
         let (seen, error) = ((level - height * WING_LEVELS[0]).max(0.0) / contrast, error / contrast);
         let share = if seen > DETECTED * error { (seen - (DETECTED * error).powi(2) / seen).min(1.0) } else { 0.0 };
@@ -52,6 +59,6 @@ impl Tails {
         let beyond = height * half_width * ends.iter().map(|end| FRAC_PI_2 - end.atan()).sum::<f64>();
         let hidden = beyond + height * at_the_feet * half_width * (ends[0] + ends[1]);
         let area_sd = hidden * (SHAPE_ERROR * share).hypot(error.min(seen).min(0.5));
-        Some(Self { lift: share * height * at_the_feet, beyond: share * beyond, area_sd })
+        Some(Self { share, lift: share * height * at_the_feet, beyond: share * beyond, area_sd })
     }
 }

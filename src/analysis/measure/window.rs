@@ -12,6 +12,8 @@ const POINTS_A_LENGTH: f64 = 3.0;
 const MOST_PIECES: usize = 8;
 /// and into fewer where that would make more points than this.
 const MOST_POINTS: usize = 2_000_000;
+/// Rows are even where neighbouring steps differ by less than this factor.
+const EVEN: f64 = 1.25;
 
 /// Rising points that hold the ends of the `windows`, and inside them the `rows` and points between.
 pub fn grid(fit: &dyn Fit, rows: &[f64], windows: &[[f64; 2]]) -> Vec<f64> {
@@ -61,10 +63,34 @@ impl Window<'_> {
         self.nearest(a.min(b))..self.nearest(a.max(b)) + 1
     }
 
-    /// The distance between the rows on either side of a position.
-    pub fn step_at(&self, x: f64) -> f64 {
+    /// The rows on either side of a position.
+    pub fn rows_around(&self, x: f64) -> [f64; 2] {
         let after = self.rows.partition_point(|&row| row <= x).clamp(1, self.rows.len() - 1);
-        self.rows[after] - self.rows[after - 1]
+        [self.rows[after - 1], self.rows[after]]
+    }
+
+    /// The distance between them.
+    pub fn step_at(&self, x: f64) -> f64 {
+        let [before, after] = self.rows_around(x);
+        after - before
+    }
+
+    /// By how much the trapezium rule on the rows exceeds the mean's integral over the `points`, where rows are even.
+    ///
+    /// There the rule is all but exact for a peak even one row wide, while the curve sags between the rows.
+    pub fn sag(&self, points: &Range<usize>) -> f64 {
+        let Self { x, mean, rows, .. } = *self;
+        let first = rows.partition_point(|&row| row < x[points.start]);
+        let end = rows.partition_point(|&row| row <= x[points.end - 1]);
+        let step = |row: usize| rows[row.clamp(1, rows.len() - 1)] - rows[row.clamp(1, rows.len() - 1) - 1];
+        let is_even = |&row: &usize| {
+            [row - 1, row + 1].iter().all(|&next| (1.0 / EVEN..EVEN).contains(&(step(next) / step(row))))
+        };
+        let sag = |row: usize| {
+            let between = self.between(rows[row - 1], rows[row]);
+            step(row) * mean[between.start].midpoint(mean[between.end - 1]) - integral(x, between, |point| mean[point])
+        };
+        (first + 1..end).filter(is_even).map(sag).sum()
     }
 
     /// By how many sd the mean over `upper` exceeds that over `lower`, if they vary independently.
