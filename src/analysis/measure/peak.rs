@@ -21,6 +21,9 @@ const CHORD_LEVEL_SD: f64 = 0.8;
 /// The width's is largest because the curve between rows errs the same way on both flanks.
 const SHEER_FLANK_SD: [f64; 3] = [0.15, 0.45, 0.3];
 
+/// The sd of the shift that a lopsided bend gives the centroid, as a share of it.
+const SKEW_ERROR: f64 = 0.5;
+
 /// How much of a peak the window shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shown {
@@ -136,7 +139,10 @@ impl PeakGauge {
         let [x0, x1] = self.feet.each_ref().map(|foot| average(x, foot));
         let depth = |point: usize| self.bend.sd * (x[point] - x0) * (x1 - x[point]);
         let (level, area) = (depth(self.top), integral(x, self.span.clone(), depth));
-        [0.0, 0.0, 0.0, level, level / 2.0 * self.narrowing(window), area.hypot(self.tails.area_sd)]
+        let skew = |point: usize| (x[point] - x0.midpoint(x1)).powi(2) * (x[point] - x0) * (x1 - x[point]);
+        let whole = integral(x, self.span.clone(), self.above(x, window.mean));
+        let centroid = SKEW_ERROR * (self.bend.change * integral(x, self.span.clone(), skew) / whole).abs();
+        [0.0, 0.0, centroid, level, level / 2.0 * self.narrowing(window), area.hypot(self.tails.area_sd)]
     }
 
     /// How fast the chord shortens as its level rises.
