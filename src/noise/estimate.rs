@@ -7,6 +7,7 @@ use super::columns::{
     apply, count, known, mean, median_size, mirrored, product, quotient, running_mean, running_median, total, variance,
 };
 use super::differences::{Differences, Grid, OUTLIER, Order, typical};
+use super::dispersion::rules_out_counts;
 use super::plateau::Plateau;
 use super::probes::{Probes, VERY_SHORT};
 use super::shape::{Profile, Shape};
@@ -50,7 +51,9 @@ impl Found {
 /// With a `correlation` given, none is looked for.
 pub fn estimate(series: &Series, mut stated: Stated, correlation: Option<&[f64]>) -> Found {
     let y = &series.y;
-    if stated.has_size() && y.len() < SHORT {
+    let is_wrong_guess = stated.guessed_step.is_some() && rules_out_counts(series, &stated.weight);
+    let may_stand = stated.has_size() && !is_wrong_guess;
+    if may_stand && y.len() < SHORT {
         return Found::plain(stated.weight, stated.counts);
     }
     if y.len() < FEWEST {
@@ -75,7 +78,7 @@ pub fn estimate(series: &Series, mut stated: Stated, correlation: Option<&[f64]>
     let (size, rows) = (typical(&power), known(&power));
     let agrees = rows < 8 || (size.cbrt() - 1.0).abs() < 0.03 + 3.3 / (rows as f64).sqrt();
     let excess_is_signal = || size > 1.0 && 1.5 * size < typical(&power_of(&probes.coarse()));
-    if stated.has_size() && (agrees || excess_is_signal()) {
+    if may_stand && (agrees || excess_is_signal()) {
         return Found::plain(stated.weight, stated.counts);
     }
     let mut revision = Revision::new(&probes, &stated, &power, size);
@@ -181,7 +184,8 @@ impl<'a> Revision<'a> {
         let y = self.probes.grid.y;
         let bound = self.profile.factor[0] * (1.0 + 8.0 / y.len() as f64);
         let factor = if y.len() < VERY_SHORT { bound / 30.0 } else { bound };
-        let usual = if bounds(y).0 > 0.0 { median_size(y) } else { f64::INFINITY };
+        let usual =
+            if self.profile.shape == Shape::Constant && bounds(y).0 > 0.0 { median_size(y) } else { f64::INFINITY };
         self.profile.factor.fill(factor);
         self.doubt = Some(zip_map([y, &self.profile.unit], |[y, unit]| (bound * (y / usual).max(1.0) - factor) * unit));
     }

@@ -4,7 +4,9 @@
 
 mod columns;
 mod differences;
+mod dispersion;
 mod estimate;
+mod lattice;
 mod observed;
 mod options;
 mod outliers;

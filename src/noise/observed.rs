@@ -51,7 +51,7 @@ impl Observed {
 
     fn of_rows(scan: &Scan, rows: &mut Rows, options: &NoiseOptions) -> Result<Self> {
         let mut warnings = Vec::new();
-        let mut stated = Stated::read(scan, rows, options.model, &mut warnings)?;
+        let mut stated = Stated::read(scan, rows, options, &mut warnings)?;
         let merged = merge(scan, rows, &stated)?;
         stated.weight.clone_from(&merged.weight);
         let (counts, from_sigma) = (stated.counts, stated.from_sigma);
@@ -60,13 +60,14 @@ impl Observed {
             None => estimated(scan, rows, &merged, stated, options, &mut warnings),
         };
         warnings.extend(caveats(&noise, options));
-        if options.scale.is_none() && !(counts && noise.proportional && noise.summary.scale == 1.0) {
+        let is_poisson = counts && noise.proportional && noise.summary.scale == 1.0;
+        if options.scale.is_none() && !is_poisson {
             warnings.extend(allow_for_recording(&merged.series.y, &mut noise));
         }
         if warnings.iter().all(|warning| warning.code != Caveat::NoiseClipped) {
             warnings.extend(saturation(&merged.series.y));
         }
-        let size_is_estimated = !(options.scale.is_some() || from_sigma || counts && noise.proportional);
+        let size_is_estimated = !(options.scale.is_some() || from_sigma || is_poisson);
         let Merged { series, places, .. } = merged;
         Ok(Self { series, noise, excluded: Excluded::default(), warnings, places, size_is_estimated })
     }
@@ -89,9 +90,9 @@ impl Observed {
 /// The rows that `Observed` would use, with no noise estimate, and whether y is plain counts.
 pub fn screen(scan: &Scan) -> Result<(Rows, bool)> {
     let mut rows = Rows::screen(scan);
-    let stated = Stated::read(scan, &mut rows, Model::Auto, &mut Vec::new())?;
+    let stated = Stated::read(scan, &mut rows, &NoiseOptions::default(), &mut Vec::new())?;
     merge(scan, &mut rows, &stated)?;
-    Ok((rows, stated.counts && !stated.from_sigma))
+    Ok((rows, stated.counts && !stated.from_sigma && stated.guessed_step.is_none_or(|step| step == 1.0)))
 }
 
 /// The series, without its empty bins.

@@ -81,7 +81,7 @@ fn allow_for_rounding(y: &[f64], step: f64, noise: &mut Noise) {
 }
 
 /// For each pair of neighbours of which just one is at the limit, how far the other is from it.
-fn departures(y: &[f64], limit: f64) -> Vec<f64> {
+pub fn departures(y: &[f64], limit: f64) -> Vec<f64> {
     zip_map(taps(y, 1), move |[a, b]| if (a == limit) != (b == limit) { (a - b).abs() } else { f64::NAN })
 }
 

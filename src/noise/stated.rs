@@ -1,7 +1,8 @@
 //! What a scan's own columns say about its noise.
 
-use super::Model;
 use super::columns::{count, taps, total};
+use super::lattice::step_of_counts;
+use super::{Model, NoiseOptions};
 use crate::error::{Error, Result};
 use crate::linalg::simd::{lesser, ln};
 use crate::scan::{Merged, Reason, Rows, Scan};
@@ -24,13 +25,16 @@ pub struct Stated {
     pub counts: bool,
     /// The caller says that they are.
     pub surely_counts: bool,
+    /// Only the look of the values says that they are, and this is the size of one count.
+    pub guessed_step: Option<f64>,
     /// The weights come from sigma.
     pub from_sigma: bool,
 }
 
 impl Stated {
     /// A weight for each of the scan's rows. Leaves out those whose sigma cannot be used.
-    pub fn read(scan: &Scan, rows: &mut Rows, model: Model, warnings: &mut Vec<Warning>) -> Result<Self> {
+    pub fn read(scan: &Scan, rows: &mut Rows, options: &NoiseOptions, warnings: &mut Vec<Warning>) -> Result<Self> {
+        let model = options.model;
         let surely_counts = matches!(model, Model::Poisson | Model::Anscombe);
         check_signs(scan, rows, surely_counts)?;
         let counted = |gain: &dyn Fn(usize) -> f64, counts, from_sigma| {
@@ -38,7 +42,7 @@ impl Stated {
                 (None, None, false) => vec![1.0; scan.y.len()],
                 _ => (0..scan.y.len()).map(|row| scan.exposure_of(row) / gain(row)).collect(),
             };
-            Self { weight, counts, surely_counts, from_sigma }
+            Self { weight, counts, surely_counts, guessed_step: None, from_sigma }
         };
         let plain = |counts| counted(&|row| scan.gain_of(row), counts, false);
         let counts = surely_counts || model == Model::Auto && could_be_counts(scan, rows);
@@ -47,7 +51,8 @@ impl Stated {
                 warnings
                     .push(Warning::new(Caveat::SigmaIgnored, "sigma is nowhere above 0, so it is taken as absent."));
             }
-            return Ok(plain(counts));
+            let is_open = model == Model::Auto && scan.gain.is_none() && options.scale.is_none();
+            return Ok(if is_open { plain(counts).guess(scan, rows) } else { plain(counts) });
         };
         if counts && rows.iter().all(|row| is_root(scan.y[row] / scan.gain_of(row), sigma[row] / scan.gain_of(row))) {
             return Ok(plain(true));
@@ -64,7 +69,17 @@ impl Stated {
         }
         rows.leave_out(Reason::NoUncertainty, |row| sigma[row] <= 0.0);
         let weight = sigma.iter().enumerate().map(|(row, sigma)| (scan.exposure_of(row) / sigma).powi(2)).collect();
-        Ok(Self { weight, counts: false, surely_counts, from_sigma: true })
+        Ok(Self { weight, counts: false, surely_counts, guessed_step: None, from_sigma: true })
+    }
+
+    /// With nothing stated, values that look like counts, in any unit, are taken for them until the scatter is seen.
+    fn guess(mut self, scan: &Scan, rows: &Rows) -> Self {
+        let step = step_of_counts(scan, rows, self.counts);
+        if let Some(step) = step {
+            self.weight.iter_mut().for_each(|weight| *weight /= step);
+        }
+        let guessed_step = step.or(self.counts.then_some(1.0));
+        Self { counts: guessed_step.is_some(), guessed_step, ..self }
     }
 
     /// Whether the weights give the noise's size.

@@ -125,6 +125,68 @@ fn counts_are_recognised_however_they_are_scaled() {
     }
 }
 
+/// A peak near the middle of a short scan. Its width is a share of the scan's.
+fn short_peak(rows: usize, base: f64, height: f64, width: f64) -> Vec<f64> {
+    each(&linspace(0.0, 1.0, rows), |x| base + height * line(x, 0.53, width, 0.0))
+}
+
+/// The share of 100 scans that are taken for plain counts.
+fn taken_for_counts(draw: impl Fn(u64) -> Vec<f64>) -> f64 {
+    mean((0..100).map(|seed| {
+        let summary = observe(&scan(draw(seed))).noise.summary;
+        f64::from(summary.model == Model::Poisson && summary.scale == 1.0)
+    }))
+}
+
+#[test]
+fn short_scans_of_whole_numbers_must_scatter_as_counts_do() {
+    let digitised = |truth: Vec<f64>, sd| taken_for_counts(|seed| each(&noisy(&truth, sd, &mut rng(seed)), f64::round));
+    let amplified =
+        |truth: Vec<f64>| taken_for_counts(|seed| each(&counts(&truth, &mut rng(seed)), |y| (97.3 * y).round()));
+    let shares = [
+        digitised(short_peak(9, 30000.0, 0.0, 0.25), 5.0),
+        digitised(short_peak(21, 30000.0, 300.0, 0.25), 5.0),
+        digitised(short_peak(21, 5000.0, 0.0, 0.25), 700.0),
+        digitised(short_peak(41, 5000.0, 0.0, 0.25), 170.0),
+        amplified(short_peak(21, 50.0, 500.0, 0.25)),
+        amplified(short_peak(41, 8.0, 1000.0, 0.15)),
+    ];
+    assert!(shares.iter().all(|&share| share < 0.3), "{shares:?}");
+}
+
+#[test]
+fn short_scans_of_true_counts_stay_poisson() {
+    for rows in [8, 11, 15, 21] {
+        for (base, height) in [(0.3, 20.0), (100.0, 0.0), (5.0, 1e4), (1e4, 1e6), (1e5, -9e4)] {
+            for width in [0.05, 0.15, 0.4] {
+                let truth = short_peak(rows, base, height, width);
+                let share = taken_for_counts(|seed| counts(&truth, &mut rng(seed)));
+                // A dip of one row in so short a scan is now and then taken for noise.
+                let least = if height < 0.0 && width * (rows as f64) < 1.0 { 0.85 } else { 0.96 };
+                assert!(share > least, "{rows} rows, {base} + {height}, width {width}: {share}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_common_factor_is_the_gain() {
+    let observed = observe(&scan(each(&counts(&short_peak(21, 2.0, 1000.0, 0.15), &mut rng(12)), |y| 30.0 * y)));
+    assert_eq!((observed.noise.summary.model, observed.noise.weight), (Model::Poisson, vec![1.0 / 30.0; 21]));
+}
+
+#[test]
+fn few_counts_per_second_are_counts() {
+    for truth in [short_peak(300, 0.0, 100.0, 0.03), short_peak(300, 0.05, 0.0, 0.03)] {
+        let printed = each(&counts(&truth, &mut rng(11)), |count| (count / 3.0 * 1e3).round() / 1e3);
+        let observed = observe(&scan(printed));
+        assert_eq!((observed.noise.summary.model, excluded(&observed)), (Model::Poisson, vec![]));
+        assert!(observed.noise.weight.iter().all(|weight| (weight - 3.0).abs() < 0.01));
+    }
+    let edge = scan((0..100).map(|row| if row < 50 { 0.0 } else { 2.5 }).collect());
+    assert_eq!(observe(&edge).noise.summary.model, Model::Gaussian);
+}
+
 #[test]
 fn with_no_sigma_the_noise_follows_the_level_and_the_position() {
     let growing = (0..ROWS).map(|row| 0.3 * (row as f64 / 400.0).exp()).collect();
