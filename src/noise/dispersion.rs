@@ -24,6 +24,8 @@ const UNEVEN: f64 = 40.0;
 const LOUD: f64 = 3.0;
 /// The values have turned once they have come back by this many sd of counts.
 const TURN_SDS: f64 = 3.0;
+/// The same where two turns decide, so that chance must not supply one.
+const SURE_TURN_SDS: f64 = 5.0;
 
 /// Whether the scatter rules out a variance of y / `weight`.
 pub fn rules_out_counts(series: &Series, weight: &[f64]) -> bool {
@@ -45,10 +47,8 @@ fn deviance(size: f64, differences: usize) -> f64 {
 fn is_too_quiet(power: &[f64]) -> bool {
     let rows = known(power);
     let mean = total([power], |[power]| if power.is_finite() { power } else { 0.0 }) / rows as f64;
-    // The typical power passes over a peak, but is more often low by chance. With no scatter at all, there is
-    // nothing to put in the place of counting noise.
-    let is_low = |size: f64, bar| size > 1e-20 && size < 1.0 && deviance(size, rows) > bar;
-    is_low(mean, TOO_QUIET) || is_low(typical(power), 2.5 * TOO_QUIET)
+    // With no scatter at all, there is nothing to put in the place of counting noise.
+    mean > 1e-20 && mean < 1.0 && deviance(mean, rows) > TOO_QUIET
 }
 
 /// `powers` are by rising order.
@@ -60,12 +60,13 @@ fn is_too_rough(y: &[f64], variance: &[f64], powers: &[Vec<f64>]) -> bool {
     // Noise as large as the level would have taken some values below zero. Peaks on a dark background do not.
     let drowned = count([y, variance], move |[y, variance]| size * variance >= y * y);
     // One peak or edge, however sharp, turns once at most, and a few peaks turn a few times.
-    let turns_needed = if quietest > LOUD { 2 } else { (y.len() / 5).max(4) };
+    let turns_often = turns(y, variance, TURN_SDS) >= (y.len() / 4).max(5)
+        || quietest > LOUD && turns(y, variance, SURE_TURN_SDS) >= 2;
     size > 1.0
         && deviance(size, known(&powers[0])) > TOO_ROUGH
         && size < UNEVEN * quietest
         && 8 * drowned < y.len()
-        && turns(y, variance) >= turns_needed
+        && turns_often
 }
 
 /// The least mean power in any fifth of the scan.
@@ -74,14 +75,14 @@ fn quietest_stretch(power: &[f64]) -> f64 {
     power.windows(length).map(|stretch| stretch.iter().sum::<f64>() / length as f64).fold(f64::INFINITY, f64::min)
 }
 
-/// How often the values change direction by more than counting noise would.
-fn turns(y: &[f64], variance: &[f64]) -> usize {
+/// How often the values change direction by more than `sds` sd of counts.
+fn turns(y: &[f64], variance: &[f64], sds: f64) -> usize {
     let (mut legs, mut direction, mut extreme) = (0_usize, 0.0, 0);
     for row in 1..y.len() {
         let change = y[row] - y[extreme];
         if change * direction > 0.0 {
             extreme = row;
-        } else if change.powi(2) > TURN_SDS.powi(2) * 0.5 * (variance[row] + variance[extreme]) {
+        } else if change.powi(2) > sds * sds * 0.5 * (variance[row] + variance[extreme]) {
             (legs, direction, extreme) = (legs + 1, change.signum(), row);
         }
     }

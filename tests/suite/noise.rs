@@ -161,9 +161,7 @@ fn short_scans_of_true_counts_stay_poisson() {
             for width in [0.05, 0.15, 0.4] {
                 let truth = short_peak(rows, base, height, width);
                 let share = taken_for_counts(|seed| counts(&truth, &mut rng(seed)));
-                // A dip of one row in so short a scan is now and then taken for noise.
-                let least = if height < 0.0 && width * (rows as f64) < 1.0 { 0.85 } else { 0.96 };
-                assert!(share > least, "{rows} rows, {base} + {height}, width {width}: {share}");
+                assert!(share > 0.96, "{rows} rows, {base} + {height}, width {width}: {share}");
             }
         }
     }
