@@ -106,6 +106,21 @@ fn a_falling_edge_has_honest_errors() {
 }
 
 #[test]
+fn a_sloping_background_is_no_part_of_an_edge() {
+    for slope in [20.0, -60.0, 400.0] {
+        let results = counted(&curve(|x| 900.0 + slope * x + 2000.0 * step(x, 6.27, 0.7)), json!("edge"));
+        assert_honest(&results, &[("position", 6.27), ("height", 2000.0), ("width", 0.7)]);
+    }
+}
+
+#[test]
+fn an_arctangent_edge_keeps_its_tails() {
+    let truth = curve(|x| ((x - 6.03) / 0.2).atan() / std::f64::consts::PI);
+    let edge = measure(&noisy(&truth, 0.003, &mut rng(1)), json!("edge"));
+    assert!(holds(&edge["height"], 1.0) && holds(&edge["width"], 6.155 * 0.2), "{edge}");
+}
+
+#[test]
 fn an_integral_has_honest_errors() {
     let window = json!({"kind": "integral", "from": 9.02, "to": 2.52});
     let results = counted(&curve(|x| 3.0 + 40.0 * line(x, 6.0, 1.0, 0.0)), window);

@@ -2,12 +2,10 @@
 
 use super::peak::PeakGauge;
 use super::tails::lorentzian;
-use super::window::{Window, average};
+use super::window::{Window, average, detected_share};
 
 /// The bend is judged between these multiples of the distance to a foot's far end. Further is surer, but less local.
 const SHOULDER: [f64; 2] = [1.1, 1.7];
-/// A bend is allowed for in full once it stands well over this many sd. Lower would add noise on straight backgrounds.
-const DETECTED: f64 = 1.2;
 /// One side may bend this many times as much as the other. More is taken for an unseen neighbour.
 const MOST_LOPSIDED: f64 = 4.0;
 /// How far real backgrounds stray from a cubic, as a share of the bend.
@@ -57,10 +55,6 @@ impl Bend {
             sd: (SHAPE_ERROR * curvature).hypot(error.min(shared.abs()) / 2.0),
         }
     }
-}
-
-fn detected_share(seen: f64, error: f64) -> f64 {
-    (1.0 - (DETECTED * error / seen).powi(2)).max(0.0)
 }
 
 impl Shoulder {

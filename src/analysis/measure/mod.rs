@@ -6,6 +6,7 @@ mod bend;
 mod edge;
 mod find_peaks;
 mod gauge;
+mod level;
 mod next;
 mod peak;
 mod plan;

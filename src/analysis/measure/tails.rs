@@ -3,14 +3,12 @@
 use std::f64::consts::FRAC_PI_2;
 
 use super::peak::PeakGauge;
-use super::window::{Window, average};
+use super::window::{Window, average, detected_share};
 
 /// The wings are judged between these distances from the top, in half widths.
 const WINGS: [f64; 2] = [2.5, 3.8];
 /// The mean level there of a Gaussian and of a Lorentzian of height 1.
 const WING_LEVELS: [f64; 2] = [0.003, 0.095];
-/// Wings are allowed for in full once they stand well over this many sd. Lower would inflate Gaussian peaks.
-const DETECTED: f64 = 1.2;
 /// How far real wings stray from a Lorentzian's, as a share of the allowance.
 const SHAPE_ERROR: f64 = 0.25;
 
@@ -53,7 +51,7 @@ impl Tails {
         let at_the_feet = feet.iter().map(|&distance| lorentzian(distance) / 2.0).sum::<f64>();
         let contrast = height * (WING_LEVELS[1] - WING_LEVELS[0] - at_the_feet);
         let (seen, error) = ((level - height * WING_LEVELS[0]).max(0.0) / contrast, error / contrast);
-        let share = if seen > DETECTED * error { (seen - (DETECTED * error).powi(2) / seen).min(1.0) } else { 0.0 };
+        let share = (seen * detected_share(seen, error)).min(1.0);
 
         let ends = [gauge.span.start, gauge.span.end - 1].map(|end| distance(x[end]));
         let beyond = height * half_width * ends.iter().map(|end| FRAC_PI_2 - end.atan()).sum::<f64>();

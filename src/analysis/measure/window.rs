@@ -14,6 +14,8 @@ const MOST_PIECES: usize = 8;
 const MOST_POINTS: usize = 2_000_000;
 /// Rows are even where neighbouring steps differ by less than this factor.
 const EVEN: f64 = 1.25;
+/// A slope, a bend or a tail counts in full once it stands well over this many sd. Lower adds noise where there is none.
+const DETECTED: f64 = 1.2;
 
 /// Rising points that hold the ends of the `windows`, and inside them the `rows` and points between.
 pub fn grid(fit: &dyn Fit, rows: &[f64], windows: &[[f64; 2]]) -> Vec<f64> {
@@ -98,6 +100,11 @@ impl Window<'_> {
         let sd = self.caution * average(self.sd, upper).hypot(average(self.sd, lower));
         (average(self.mean, upper) - average(self.mean, lower)) / sd
     }
+}
+
+/// How much of what was `seen` to believe, given its sd.
+pub fn detected_share(seen: f64, error: f64) -> f64 {
+    (1.0 - (DETECTED * error / seen).powi(2)).max(0.0)
 }
 
 /// The index of the value nearest to `x`, among rising ones.
