@@ -1,7 +1,7 @@
 //! The line model, averaged with the splines wherever it predicts better.
 
 use super::frame::{Frame, Moments};
-use super::lines::{self, Laplace};
+use super::lines::{self, DOF_COST, Laplace};
 use super::splines::Splines;
 use crate::error::Result;
 use crate::linalg::sequence::{interpolate, sum, window_sums};
@@ -13,8 +13,6 @@ use crate::progress::Progress;
 const LEAST_ROWS: usize = 100;
 /// Rows each way over which the two are compared.
 const WINDOW: f64 = 20.0;
-/// What a degree of freedom must gain in χ².
-const DOF_COST: f64 = 3.0;
 /// The factor on the local loss in the odds' exponent.
 const SHARPNESS: f64 = 0.12;
 /// The factor there on the whole scan's loss for each of the splines' degrees of freedom, and the most that that counts for.

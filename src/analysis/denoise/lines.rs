@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::error::Result;
-use crate::fit::lines::{Row, Table};
+use crate::fit::lines::{Row, Table, overlapping_runs, total_area};
 use crate::linalg::simd::zip_map;
 use crate::noise::Observed;
 use crate::posterior::{Curve, Estimate, Positions, z_score};
@@ -15,9 +15,10 @@ use crate::warning::{Caveat, Warning};
 pub const SECONDS_A_ROW: f64 = 4e-6;
 /// A misfit above this share of the lines' height is warned of.
 const POOR_MISFIT: f64 = 0.02;
-
 /// So is more than this share of the area in long runs of overlapping lines.
 const POOR_CHAINING: f64 = 0.6;
+/// And more than this share in lines that may only be mending a sharp background.
+const POOR_MENDING: f64 = 0.2;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Decomposition {
@@ -93,6 +94,8 @@ fn poor_fit(table: &Table) -> Option<Warning> {
         )
     } else if chained_share(&table.lines) > POOR_CHAINING {
         "Most of the area is in runs of lines that overlap too much to be told apart.".to_owned()
+    } else if table.mending > POOR_MENDING {
+        "The background is as sharp as the lines on it, as at a step, so they may be no lines at all.".to_owned()
     } else {
         return None;
     };
@@ -104,7 +107,5 @@ fn poor_fit(table: &Table) -> Option<Warning> {
 
 /// The share of the area in runs of three or more lines, each within a width of the next.
 fn chained_share(lines: &[Row]) -> f64 {
-    let area = |lines: &[Row]| lines.iter().map(|[.., (area, _)]| area).sum::<f64>();
-    let runs = lines.chunk_by(|[(left, _), _, (a, _), _], [(right, _), _, (b, _), _]| right - left < a.max(*b));
-    runs.filter(|run| run.len() > 2).map(area).sum::<f64>() / area(lines)
+    overlapping_runs(lines).filter(|run| run.len() > 2).map(total_area).sum::<f64>() / total_area(lines)
 }

@@ -17,14 +17,15 @@ mod widths;
 use rayon::prelude::*;
 
 pub use laplace::Laplace;
-pub use table::{Row, Table};
+pub use rounds::DOF_COST;
+pub use table::{Row, Table, overlapping_runs, total_area};
 
 use super::frame::Frame;
 use super::splines::Splines;
 use crate::error::Result;
 use crate::progress::Progress;
 use bins::Bins;
-use rounds::{DOF_COST, Fitter, Plan, Solved};
+use rounds::{Fitter, Plan, Solved};
 use start::Start;
 
 /// For the curve, the background may become supple enough to mend a shape that is slightly off.

@@ -33,6 +33,10 @@ const BASE_REACH: (f64, usize) = (0.025, 500);
 const SAME_LINE: f64 = 1.0 / 3.0;
 /// The largest relative error that a hidden top is given.
 const MOST_UNSEEN: f64 = 3.0;
+/// A background that bends by this share of a line's height, over a width each way, is as sharp as the line.
+const SHARP_BACKGROUND: f64 = 0.2;
+/// The relative error of a line on such a background, which may be no line at all.
+const MENDING_ERROR: f64 = 0.6;
 /// The step of the differences behind the estimates' errors, in each parameter's sd.
 const NUDGE: f64 = 1e-3;
 
@@ -46,6 +50,8 @@ pub struct Table {
     pub shape: Option<SharedShape>,
     /// The rms misfit near the lines that noise does not explain, as a share of their height.
     pub misfit: f64,
+    /// The share of the area in lines that may only be mending a sharp background.
+    pub mending: f64,
     frame: Frame,
     background: Background,
 }
@@ -68,7 +74,8 @@ enum Background {
 impl Table {
     pub fn fit(series: &Series, noise: &Noise, progress: &Progress) -> Result<Self> {
         let frame = Frame::new(series, noise);
-        let without_lines = |frame, background| Self { lines: Vec::new(), shape: None, misfit: 0.0, frame, background };
+        let without_lines =
+            |frame, background| Self { lines: Vec::new(), shape: None, misfit: 0.0, mending: 0.0, frame, background };
         if frame.rows() < LEAST_ROWS {
             return Ok(without_lines(frame, Background::TooFewRows));
         }
@@ -79,13 +86,8 @@ impl Table {
         let (shape, has_twins) = (laplace.model.shape, laplace.model.lines[0].0.split > 0.0);
         let twin = has_twins.then(|| shape.twin_height());
         let shape = Some(SharedShape { lorentzian: shape.lorentzian(0.0), lean: shape.lean(0.0), twin });
-        Ok(Self {
-            lines: rows(&frame, &laplace),
-            shape,
-            misfit,
-            frame,
-            background: Background::Beneath(Box::new(laplace)),
-        })
+        let (lines, mending) = rows(&frame, &laplace);
+        Ok(Self { lines, shape, misfit, mending, frame, background: Background::Beneath(Box::new(laplace)) })
     }
 
     /// The background's mean and sd at rising `x`, and the level that it cannot be under.
@@ -178,26 +180,45 @@ fn background_moments(laplace: &Laplace, u: &[f64]) -> Moments {
     }
 }
 
-fn rows(frame: &Frame, laplace: &Laplace) -> Vec<Row> {
+/// The table's rows, and the share of their area that may be mending the background.
+fn rows(frame: &Frame, laplace: &Laplace) -> (Vec<Row>, f64) {
     let lines = laplace.model.lines.iter().map(|&(line, _)| line);
     let mut lines: Vec<(Line, usize)> = lines.zip(laplace.layout.line_index.iter().copied()).collect();
     lines.sort_by(|a, b| a.0.centre.total_cmp(&b.0.centre));
     let groups = lines.chunk_by(|(a, _), (b, _)| b.centre - a.centre < SAME_LINE * a.width().min(b.width()));
-    let (height, step) = (laplace.sign * frame.unit, frame.step);
-    groups
-        .map(|group| {
-            let [position, rest @ ..] = with_errors(laplace, group);
-            let unseen = unseen_top(frame, position.0, rest[1].0);
-            let rest = rest.map(|(mean, sd)| (mean, sd.hypot(unseen * mean)));
-            let scaled = |(mean, sd): (f64, f64), unit: f64| (unit * mean, unit.abs() * sd);
-            [
-                (frame.origin + step * position.0, step * position.1),
-                scaled(rest[0], height),
-                scaled(rest[1], step),
-                scaled(rest[2], height * step),
-            ]
-        })
-        .collect()
+    let rows: Vec<Row> = groups.map(|group| with_errors(laplace, group)).collect();
+    let (mut table, mut mending) = (Vec::new(), 0.0);
+    for run in overlapping_runs(&rows) {
+        let widest = run.iter().map(|[_, _, (fwhm, _), _]| *fwhm).fold(0.0, f64::max);
+        for &[position, height, fwhm, area] in run {
+            let mends =
+                background_bend(frame, laplace, position.0, widest.min(4.0 * fwhm.0)) > SHARP_BACKGROUND * height.0;
+            mending += f64::from(mends) * area.0;
+            let doubt = unseen_top(frame, position.0, fwhm.0).hypot(f64::from(mends) * MENDING_ERROR);
+            let scaled = |(mean, sd): (f64, f64), unit: f64| (unit * mean, unit.abs() * sd.hypot(doubt * mean));
+            let (unit, step) = (laplace.sign * frame.unit, frame.step);
+            let position = (frame.origin + step * position.0, step * position.1);
+            table.push([position, scaled(height, unit), scaled(fwhm, step), scaled(area, unit * step)]);
+        }
+    }
+    (table, mending / total_area(&rows))
+}
+
+/// Runs of lines, each within a width of the next.
+pub fn overlapping_runs(rows: &[Row]) -> impl Iterator<Item = &[Row]> {
+    rows.chunk_by(|[(left, _), _, (a, _), _], [(right, _), _, (b, _), _]| right - left < a.max(*b))
+}
+
+pub fn total_area(rows: &[Row]) -> f64 {
+    rows.iter().map(|[.., (area, _)]| area).sum()
+}
+
+/// The background's largest second difference, at a lag of `width`, within that distance of `centre`.
+fn background_bend(frame: &Frame, laplace: &Laplace, centre: f64, width: f64) -> f64 {
+    let u = [-2.0, -1.0, 0.0, 1.0, 2.0].map(|lag| centre + lag * width);
+    let inside: Vec<f64> = u.into_iter().filter(|u| (0.0..=frame.span()).contains(u)).collect();
+    let curve = laplace.basis.curve(&laplace.model.coefficients, &inside, Reading::Value);
+    curve.array_windows().map(|[a, b, c]| (a - 2.0 * b + c).abs()).fold(0.0, f64::max)
 }
 
 /// The relative error of a line whose top lies in a hole. Its flanks alone do not show its shape.
