@@ -11,6 +11,8 @@ use crate::linalg::simd::zip_map;
 const SHORTEST_RUN: usize = 5;
 /// Other points that it takes to judge such a run.
 const FEWEST_OTHERS: usize = 20;
+/// No detector saturates this many times above all else that it records.
+const FILLER_RATIO: f64 = 1e6;
 /// A spike stands this many sd from the median of five points,
 const SPIKE_SDS: f64 = 6.0;
 /// and this many times as far from it as both points two away, which a resolved peak does not.
@@ -36,9 +38,16 @@ pub fn empty_bins(y: &[f64]) -> Vec<Range<usize>> {
     }
     let ties = count(taps(&rest, 1), |[a, b]| a == b) as f64 / (rest.len() - 1) as f64;
     let (zero_is_rare, (least, greatest)) = (count([&rest], |[y]| y == 0.0) < 3, bounds(&rest));
-    let is_dummy = |y: f64| y == 0.0 && zero_is_rare || y < least.min(0.0) || y > 2.0 * greatest - least;
+    // A saturated top may also be far above the rest, if its flanks are steep.
+    let is_filler = |y: f64| y > 2.0 * greatest - least && (is_nines(y) || y > FILLER_RATIO * greatest.max(-least));
+    let is_dummy = |y: f64| y == 0.0 && zero_is_rare || y < least.min(0.0) || is_filler(y);
     runs.retain(|run| is_dummy(y[run.start]) && ties < 0.1 && y.len() as f64 * ties.powi(run.len() as i32 - 1) < 0.01);
     runs
+}
+
+/// Whether a value is like 999, 9999.99 or 1e6, as people write for a missing one.
+fn is_nines(y: f64) -> bool {
+    y >= 999.0 && (0.0..=1.0).contains(&(10_f64.powf(y.log10().round()) - y))
 }
 
 /// Differences of noise grow with their order, and those of a smooth signal shrink.

@@ -109,6 +109,16 @@ fn rows_at_one_x_merge_into_their_weighted_mean() {
 }
 
 #[test]
+fn a_steep_saturated_top_is_data_and_a_filler_is_not() {
+    for (top, is_filler) in [(10.0, false), (65535.0, false), (9999.0, true), (1e30, true)] {
+        let mut y = noisy(&[0.5; 200], 0.03, &mut rng(3));
+        y[90..97].fill(top);
+        let expected = Vec::from_iter(is_filler.then(|| (Reason::EmptyBin, (90..97).collect())));
+        assert_eq!(excluded(&observe(&scan(y))), expected, "{top}");
+    }
+}
+
+#[test]
 fn counts_are_recognised_however_they_are_scaled() {
     let few = counts(&each(&truth(), |level| level / 30.0), &mut rng(2));
     let scans = [
