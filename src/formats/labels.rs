@@ -199,7 +199,9 @@ pub fn settle(mut columns: Vec<Column>) -> Table {
     let candidates: Vec<usize> = (0..columns.len()).filter(is_candidate).collect();
     let labelled = labelled_signal(&columns, &kinds, &candidates);
     let y = labelled.or(candidates.first().copied()).filter(|&y| kinds[y] != Kind::Text);
-    Table { columns, x, y, in_doubt: numeric > 3 && labelled.is_none(), ..Table::default() }
+    let is_monitor = y.is_some_and(|y| kinds[y] == Kind::Monitor && columns[y].sigma.is_none());
+    let in_doubt = numeric > 3 && labelled.is_none() || numeric > 2 && is_monitor;
+    Table { columns, x, y, in_doubt, ..Table::default() }
 }
 
 /// Whether the values are 0, 1, 2, … or 1, 2, 3, …, as in the index that data frames are saved with.

@@ -26,6 +26,15 @@ fn columns_go_by_number_or_label() {
 }
 
 #[test]
+fn a_monitor_is_never_taken_for_the_signal() {
+    for labels in ["energy,I0,It", "tth,Monitor,detector", "angle,time,det"] {
+        let text = format!("{labels}\n{}", rows("{x},2,{y}\n"));
+        assert_refused(&text, "", Code::Ambiguous, "y_column");
+        read_sample(&text, "y_column=3");
+    }
+}
+
+#[test]
 fn naming_one_column_can_settle_the_others() {
     read_sample(rows("{y} {x}\n"), "x_column=2");
     read_sample(rows("{y} {x}\n"), "y_column=1");
