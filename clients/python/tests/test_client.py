@@ -1,3 +1,4 @@
+import json
 import pickle
 import time
 
@@ -65,9 +66,11 @@ def test_a_file_a_dataset_and_arrays_agree(client, scan, tmp_path):
     x, y, _ = scan
     path = tmp_path / "scan 1.csv"
     np.savetxt(path, np.c_[x, y], delimiter=",", header="angle,counts", comments="")
+    (tmp_path / "scan.json").write_text(json.dumps({"x": x.tolist(), "y": y.tolist()}))
     expected, dataset = client.denoise(x=x, y=y, level=0.5), client.datasets.upload(path, y_column=2)
     for result in (
         client.denoise(path, level=0.5),
+        client.denoise(tmp_path / "scan.json", level=0.5),
         client.denoise(path.read_bytes(), level=0.5, y_column="counts"),
         client.denoise(dataset=dataset.id, level=0.5),
     ):
@@ -156,16 +159,12 @@ def test_problems_are_exceptions_and_caveats_are_warnings(client, url, absent, s
     assert caught[0].filename == __file__
 
 
-def test_retries_honour_retry_after(url, scan):
-    times = []
-
-    def busy_once(_):
-        times.append(time.monotonic())
-        return (503, {"Retry-After": "1"}) if len(times) == 1 else None
-
-    with relay(url, busy_once) as address:
+def test_retries_honour_retry_after(url, scan, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    with relay(url, lambda _: None if pauses else (503, {"Retry-After": "3"})) as address:
         assert quietbeam.Client(address, api_key=KEY).denoise(y=scan[1]).mean.shape == (301,)
-    assert times[1] - times[0] >= 1
+    assert 3 <= pauses[0] < 4
     with relay(url, lambda _: (503, {"Retry-After": "600"})) as address, pytest.raises(quietbeam.Busy):
         quietbeam.Client(address).denoise(y=scan[1])
 

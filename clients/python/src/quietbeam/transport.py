@@ -33,11 +33,14 @@ class Body:
 
     def encoded(self) -> dict[str, Any]:
         """The arguments with which httpx sends it."""
-        text = json.dumps(self.fields, default=_plain, separators=(",", ":")).encode()
         if not self.files:
-            return {"content": text}
-        parts = [("file", _named(file)) for file in self.files]
-        return {"files": [*parts, ("options", ("options.json", text))] if self.fields else parts}
+            return {"content": _json(self.fields).encode()}
+        options = {name: _json(value) for name, value in self.fields.items()}
+        return {"data": options, "files": [("file", _named(file)) for file in self.files]}
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, default=_plain, separators=(",", ":"))
 
 
 def _plain(value: object) -> object:
