@@ -1,5 +1,7 @@
 //! What can go wrong, in words that name the cause and the way out.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -89,6 +91,16 @@ impl Error {
     pub fn at(self, field: impl Into<String>) -> Self {
         Self { field: Some(field.into()), ..self }
     }
+
+    /// Says which of several inputs it concerns.
+    pub fn about(self, subject: &str) -> Self {
+        Self { detail: format!("{subject}: {}", self.detail), ..self }
+    }
+}
+
+/// Runs work whose panic must fail it alone.
+pub fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::panicked()))
 }
 
 /// An error as callers see it (RFC 9457).

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::Job;
 use super::denoise::{Denoise, DenoiseReply};
-use crate::error::{Error, Problem, Result};
+use crate::error::{Error, Problem, Result, contained};
 use crate::limits;
 use crate::progress::Progress;
 use crate::request::Fields;
@@ -66,7 +66,7 @@ impl Job for Batch {
         let (count, done) = (self.requests.len() as f64, AtomicUsize::new(0));
         let run = |request: Result<Denoise>| {
             // Requests end in any order, so only their count is reported.
-            let outcome = match request.and_then(|job| job.run(&progress.part(0.0, 0.0))) {
+            let outcome = match request.and_then(|job| contained(|| job.run(&progress.part(0.0, 0.0)))) {
                 Ok(reply) => Outcome::Reply(Box::new(reply)),
                 Err(error) => Outcome::Problem(error.into()),
             };

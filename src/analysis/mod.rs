@@ -21,6 +21,9 @@ use crate::error::Result;
 use crate::progress::Progress;
 use crate::request::Fields;
 
+/// One core's seconds for each number of a reply, drawn and written.
+const SECONDS_A_NUMBER: f64 = 4e-8;
+
 /// A request that can be run. Its schema, with its doc comment, describes the job in OpenAPI and in `--help`.
 pub trait Job: Sized + Send + ToSchema + 'static {
     /// The last part of its route, and its subcommand.

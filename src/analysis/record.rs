@@ -39,7 +39,7 @@ impl Provenance {
     /// With no seed given, it comes from the input's digest, so that two scans' draws are independent.
     pub fn new(digest: [u8; 32], seed: Option<u64>) -> Self {
         // JavaScript keeps integers of 53 bits.
-        let hashed = digest[..8].iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte)) >> 11;
+        let hashed = u64::from_be_bytes(digest.as_chunks().0[0]) >> 11;
         let sha256 = base16ct::lower::encode_string(&digest);
         Self { version: env!("CARGO_PKG_VERSION"), seed: seed.unwrap_or(hashed), sha256 }
     }

@@ -11,8 +11,8 @@ use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use super::gaussian::checks::{check_magnitude, check_terms};
-use super::gaussian::{Mean, SECONDS_A_NUMBER, entries_to_draw, rows_as_sites};
-use super::{Job, Provenance, Record};
+use super::gaussian::{Mean, entries_to_draw, rows_as_sites};
+use super::{Job, Provenance, Record, SECONDS_A_NUMBER};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::linalg::dense::within_budget;
@@ -21,7 +21,7 @@ use crate::prior::covariance::{Covariance, Sampler, Sites, Term};
 use crate::progress::Progress;
 use crate::random::{self, Stream};
 use crate::request::Fields;
-use crate::scan::{Excluded, Meta, Scan};
+use crate::scan::{Excluded, Meta, Scan, hash_numbers};
 
 /// Numbers drawn between looks for cancelling.
 const NUMBERS_AT_A_TIME: usize = 1 << 22;
@@ -39,6 +39,8 @@ pub struct Simulate {
     mean: Mean,
     #[serde(skip)]
     signal: Vec<Term>,
+    #[serde(skip)]
+    signal_digest: [u8; 32],
     #[serde(skip)]
     noise: Vec<Term>,
 }
@@ -137,6 +139,13 @@ impl SimulateOptions {
     }
 }
 
+/// Take it before the covariance is resolved, which empties its arrays.
+fn digest(covariance: &Covariance) -> [u8; 32] {
+    let mut hash = Sha256::new_with_prefix(serde_json::to_vec(covariance).unwrap_or_default());
+    covariance.arrays().into_iter().for_each(|array| hash_numbers(&mut hash, array));
+    hash.finalize().into()
+}
+
 fn fixed_terms(covariance: &mut Covariance, field: &str, rows: usize) -> Result<Vec<Term>> {
     let mut free = Vec::new();
     let terms = covariance.resolve(field, rows, &mut free)?;
@@ -218,12 +227,13 @@ impl Job for Simulate {
         let x = options.take_positions()?;
         check_magnitude("x", x.iter().copied())?;
         check_magnitude("f_nl", [options.f_nl].into_iter())?;
+        let signal_digest = digest(&options.signal);
         let signal = fixed_terms(&mut options.signal, "signal", x.len())?;
         let noise = match &mut options.noise {
             Some(MockNoise::Gaussian(noise)) => fixed_terms(noise, "noise", x.len())?,
             _ => Vec::new(),
         };
-        let job = Self { mean: Mean::new(options.mean.take(), &x, "mean")?, options, x, signal, noise };
+        let job = Self { mean: Mean::new(options.mean.take(), &x, "mean")?, options, x, signal, signal_digest, noise };
         limits::check_reply(job.reply_numbers())?;
         Ok(job)
     }
@@ -237,8 +247,7 @@ impl Job for Simulate {
         let (positions, sites) = rows_as_sites(&self.x);
         let mean = positions.to_rows(self.mean.at(&sites));
         let input = Scan { x: self.x.clone().into(), y: mean, meta: self.options.meta.clone(), ..Scan::default() };
-        let signal = serde_json::to_vec(&self.options.signal).unwrap_or_default();
-        let digest = Sha256::new_with_prefix(input.digest()).chain_update(signal).finalize().into();
+        let digest = Sha256::new_with_prefix(input.digest()).chain_update(self.signal_digest).finalize().into();
         let provenance = Provenance::new(digest, self.options.seed);
         let draws = within_budget(self.entries(), progress, || self.draw(&sites, provenance.seed, progress))?;
         let [samples, data] = draws.map(|draws| draws.into_iter().map(|draw| positions.to_rows(draw)).collect());

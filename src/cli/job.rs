@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgMatches, Command, ValueEnum, value_parser};
+use clap::{Arg, ArgMatches, Command, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::options::{self, Manual};
@@ -52,7 +52,7 @@ pub fn command(kind: &Kind, words: &[OsString]) -> Command {
             Arg::new("format")
                 .long("format")
                 .value_name("FORMAT")
-                .value_parser(formats.try_map(|name| Format::from_str(&name, false)))
+                .value_parser(formats.try_map(|name| Format::named(&name)))
                 .default_value(kind.printed.name())
                 .help("The form of the result"),
             Arg::new("threads")

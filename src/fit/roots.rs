@@ -9,6 +9,11 @@ use crate::noise::Noise;
 use crate::posterior::{Link, Posterior};
 use crate::scan::Series;
 
+/// The roots of counts that have the variance y / `weight`, and the roots' own weights.
+pub fn roots(y: &[f64], weight: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    (zip_map([y, weight], |[y, weight]| (y + 0.375 / weight).sqrt()), zip_map([weight], |[weight]| 4.0 * weight))
+}
+
 /// A fit to the roots, read as the signal itself.
 pub struct Rooted<F> {
     pub roots: F,
@@ -20,9 +25,9 @@ pub struct Rooted<F> {
 impl<F: Fit> Rooted<F> {
     /// `fit` is given the roots and their noise. The noise's variance must go as the signal.
     pub fn new(series: &Series, noise: &Noise, fit: impl FnOnce(&Series, &Noise) -> Result<F>) -> Result<Self> {
-        let y = zip_map([&series.y, &noise.weight], |[y, weight]| (y + 0.375 / weight).sqrt());
+        let (y, weight) = roots(&series.y, &noise.weight);
         let root_noise = Noise {
-            weight: zip_map([&noise.weight], |[weight]| 4.0 * weight),
+            weight,
             proportional: false,
             doubt: noise.doubt.as_ref().map(|doubt| zip_map([doubt, &y], |[doubt, root]| doubt / (4.0 * root * root))),
             summary: noise.summary.clone(),
@@ -44,13 +49,8 @@ impl<F: Fit> Fit for Rooted<F> {
         let spread = zip_map([&root.centre, &root.spread, &slope.centre, &slope.spread], |[g, sg, slope, ss]| {
             2.0 * ((g * g + sg * sg) * ss * ss + (slope * sg).powi(2)).sqrt()
         });
-        let factor = zip_map([&spread, &slope.spread], |[wanted, own]| if own > 0.0 { wanted / own } else { 0.0 });
-        Ok(Posterior {
-            centre,
-            spread,
-            link: Link::Identity,
-            scatter: Box::new(Rescaled { scatter: slope.scatter, factor }),
-        })
+        let scatter = Rescaled::boxed(slope.scatter, &slope.spread, &spread);
+        Ok(Posterior { centre, spread, link: Link::Identity, scatter })
     }
 
     fn length_scale(&self, x: &[f64]) -> Vec<f64> {

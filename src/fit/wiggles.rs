@@ -144,8 +144,16 @@ impl Response for Independent {
 
 /// Another scatter, with a factor on each point.
 pub struct Rescaled<'a> {
-    pub scatter: Box<dyn Scatter + 'a>,
-    pub factor: Vec<f64>,
+    scatter: Box<dyn Scatter + 'a>,
+    factor: Vec<f64>,
+}
+
+impl<'a> Rescaled<'a> {
+    /// From a scatter with the sd `own`, one with the sd `wanted`.
+    pub fn boxed(scatter: Box<dyn Scatter + 'a>, own: &[f64], wanted: &[f64]) -> Box<Self> {
+        let factor = zip_map([wanted, own], |[wanted, own]| if own > 0.0 { wanted / own } else { 0.0 });
+        Box::new(Self { scatter, factor })
+    }
 }
 
 impl Scatter for Rescaled<'_> {

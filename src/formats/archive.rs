@@ -16,6 +16,10 @@ pub fn recognises(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04")
 }
 
+pub fn is_gzip(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\x1f\x8b")
+}
+
 /// The names of an archive's members, or none if it is not one.
 pub fn names(bytes: &[u8]) -> Vec<String> {
     let archive = recognises(bytes).then(|| ZipArchive::new(Cursor::new(bytes)).ok()).flatten();
@@ -43,7 +47,7 @@ pub fn member(archive: &mut Archive, name: &str) -> Result<Vec<u8>> {
 
 /// What a gzip file holds, or any other file as it is.
 pub fn gunzip(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
-    if !bytes.starts_with(b"\x1f\x8b") {
+    if !is_gzip(bytes) {
         return Ok(bytes.into());
     }
     let mut unpacked = Vec::new();

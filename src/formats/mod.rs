@@ -67,6 +67,9 @@ const TEXT: &[Format<str>] = &[
     Format { name: "gsas", recognises: gsas::recognises, read: gsas::read },
 ];
 
+/// A form's first file starts within this many bytes, on a new line.
+const FORM_HEAD_BYTES: usize = 1024;
+
 /// The formats whose columns have no fixed meaning, so that each may be a repeat of one scan.
 const PLAIN_TABLES: [&str; 3] = ["text", "npy", "xlsx"];
 
@@ -99,6 +102,12 @@ pub fn read_repeats(bytes: &[u8], selection: &Selection) -> Result<Vec<Scan>> {
 /// Lists a file's scans and columns, and what `selection` would read from them.
 pub fn inspect(bytes: &[u8], selection: &Selection) -> Result<Inventory> {
     open(bytes, |format, contents| Ok(Inventory::new(format, contents, selection)))
+}
+
+/// Whether a body, or the first file of a form, is a container that may unpack to far more than its size.
+pub fn may_be_packed(body: &[u8]) -> bool {
+    let mut starts = body[..body.len().min(FORM_HEAD_BYTES)].split_inclusive(|&byte| byte == b'\n');
+    starts.any(|start| archive::is_gzip(start) || archive::recognises(start) || start.starts_with(b"\x89HDF"))
 }
 
 fn pick(format: &str, entry: Entry, selection: &Selection) -> Result<Scan> {

@@ -1,4 +1,4 @@
-//! Values picked by their rank, in linear time.
+//! Values picked and ordered by their rank.
 
 use super::simd::lesser;
 
@@ -29,6 +29,13 @@ pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
 /// The median of the values that are not NaN.
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     quantile(values.into_iter().filter(|value| !value.is_nan()).collect(), 0.5)
+}
+
+/// The indices of the finite values, from the lowest up. Equal ones keep their order.
+pub fn rising_rows(values: &[f64]) -> Vec<usize> {
+    let mut rows: Vec<usize> = (0..values.len()).filter(|&row| values[row].is_finite()).collect();
+    rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    rows
 }
 
 #[cfg(test)]

@@ -88,7 +88,7 @@ impl Stated {
     }
 
     /// Takes the noise's size from the scatter between rows at one x, if there are enough of them.
-    pub fn learn_from_repeats(&mut self, scan: &Scan, rows: &Rows, merged: &Merged) -> bool {
+    pub fn learn_from_repeats(&mut self, scan: &Scan, rows: &Rows, merged: &Merged) {
         let spare = rows.iter().count() - merged.weight.len();
         let square = |row| {
             let (point, share) = merged.places.of(row)?;
@@ -101,7 +101,6 @@ impl Stated {
             self.weight.iter_mut().for_each(|weight| *weight *= (spare - 2) as f64 / scatter);
             self.from_sigma = true;
         }
-        self.from_sigma
     }
 }
 

@@ -10,7 +10,7 @@ use crate::numbers::Numbers;
 use crate::progress::Progress;
 
 /// Draws behind a simultaneous band. More steady its width, which these give to about 2%.
-const SIMULTANEOUS_DRAWS: u64 = 400;
+pub const SIMULTANEOUS_DRAWS: u64 = 400;
 /// Numbers drawn at a time for it, which bounds memory.
 const NUMBERS_AT_A_TIME: usize = 1 << 23;
 

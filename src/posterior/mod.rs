@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-pub use curve::{Band, Curve, Estimate, Extras, z_score};
+pub use curve::{Band, Curve, Estimate, Extras, SIMULTANEOUS_DRAWS, z_score};
 pub use options::{Include, PosteriorOptions, Solver};
 pub use positions::Positions;
 

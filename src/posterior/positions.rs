@@ -1,5 +1,6 @@
 //! The map between the caller's rows and the points at which a posterior is evaluated.
 
+use crate::linalg::order::rising_rows;
 use crate::numbers::Numbers;
 
 /// The caller's positions, in any order, with repeats and missing values.
@@ -29,23 +30,16 @@ impl Positions {
 
     fn sorted(x: Vec<f64>, merge: bool) -> Self {
         if x.is_sorted_by(|a, b| a < b) && x.iter().all(|x| x.is_finite()) {
-            return Self::by_row(x);
+            return Self { x, sorted: None };
         }
-        let mut rows: Vec<usize> = (0..x.len()).filter(|&row| x[row].is_finite()).collect();
-        rows.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
         let (mut points, mut point_of_row) = (Vec::new(), vec![None; x.len()]);
-        for row in rows {
+        for row in rising_rows(&x) {
             if !merge || points.last() != Some(&x[row]) {
                 points.push(x[row]);
             }
             point_of_row[row] = Some(points.len() as u32 - 1);
         }
         Self { x, sorted: Some(Sorted { points, point_of_row }) }
-    }
-
-    /// Each row is a point of its own, as under a covariance that is given between rows.
-    pub fn by_row(x: Vec<f64>) -> Self {
-        Self { x, sorted: None }
     }
 
     /// The caller's positions.

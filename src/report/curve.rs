@@ -106,7 +106,7 @@ fn data_panel<'a>(scan: &'a Scan, excluded: &Excluded, options: &PlotOptions) ->
     panel.add("data", colour::DATA, Shape::dots(x, y));
     if !excluded.0.is_empty() {
         let (x, y): (Vec<f64>, Vec<f64>) = excluded.0.values().flatten().map(|&row| point(row)).unzip();
-        let reasons: Vec<&str> = excluded.0.keys().map(|&reason| in_words(reason)).collect();
+        let reasons: Vec<&str> = excluded.0.keys().map(|&reason| reason.in_words()).collect();
         let name = format!("left out ({})", reasons.join(", "));
         panel.add(name, colour::ORANGE, Shape::Crosses { x: x.into(), y: y.into() });
     }
@@ -161,19 +161,7 @@ pub fn remarks(excluded: &Excluded) -> Vec<String> {
         let mut listed: Vec<String> = runs.by_ref().take(LISTED_STRETCHES).map(stretch).collect();
         listed.extend(runs.next().map(|_| "...".to_owned()));
         let count = if rows.len() == 1 { "1 row".to_owned() } else { format!("{} rows", rows.len()) };
-        format!("{count} left out ({}), counting from 0: {}", in_words(reason), listed.join(", "))
+        format!("{count} left out ({}), counting from 0: {}", reason.in_words(), listed.join(", "))
     };
     excluded.0.iter().map(sentence).collect()
-}
-
-fn in_words(reason: Reason) -> &'static str {
-    match reason {
-        Reason::Masked => "masked",
-        Reason::Missing => "missing value",
-        Reason::NoUncertainty => "no uncertainty",
-        Reason::NoExposure => "no exposure",
-        Reason::Padding => "padding",
-        Reason::EmptyBin => "empty bin",
-        Reason::Spike => "spike",
-    }
 }

@@ -25,7 +25,7 @@ use crate::analysis::Record;
 use crate::error::{Error, Result};
 use crate::warning::Warning;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     #[default]
@@ -37,6 +37,11 @@ pub enum Format {
 const EVERY_FORMAT: &[Format] = &[Format::Json, Format::Csv, Format::Svg];
 
 impl Format {
+    pub fn named(name: &str) -> Result<Self> {
+        let known = EVERY_FORMAT.iter().copied().find(|format| format.name().eq_ignore_ascii_case(name));
+        known.ok_or_else(|| Error::invalid("format", format!("format is `{name}`; choose json, csv or svg")))
+    }
+
     /// Its name in a request, and its files' extension.
     pub fn name(self) -> &'static str {
         match self {

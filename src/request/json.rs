@@ -2,6 +2,7 @@
 //!
 //! serde_json refuses the first and is slow on the second, so it reads only the strings and single numbers here.
 
+use encoding_rs::UTF_8;
 use memchr::{memchr, memchr_iter, memrchr};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
@@ -17,11 +18,12 @@ pub const MAX_DEPTH: usize = 64;
 const MAX_VALUES: usize = 4 * limits::POINTS;
 /// Bytes of an array that one thread parses. Fewer would not repay waking it.
 const CHUNK_BYTES: usize = 64 << 10;
+/// Bytes in which a body must show that it is JSON.
+const HEAD_BYTES: usize = 4096;
 
-/// The JSON in a body that starts with `{`, after any BOM and white space.
-pub fn object_in(body: &[u8]) -> Option<&[u8]> {
-    let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    text.trim_ascii_start().starts_with(b"{").then_some(text)
+/// Whether a body starts with `{`, after any BOM and white space.
+pub fn is_json(body: &[u8]) -> bool {
+    UTF_8.decode(&body[..body.len().min(HEAD_BYTES)]).0.trim_start().starts_with('{')
 }
 
 /// Reads the value of the field `name`, or with no name a whole request.

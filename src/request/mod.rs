@@ -15,6 +15,7 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+pub use json::is_json;
 use misfit::Misfit;
 use node::{Node, Object};
 pub use scans::{RepeatFields, ScanFields};
@@ -52,12 +53,12 @@ pub struct Fields {
 impl Fields {
     pub fn parse(input: &Input) -> Result<Self> {
         let mut fields = Self::default();
-        let json_parts = input.parts.iter().filter(|part| json::object_in(&part.bytes).is_some()).count();
-        for part in &input.parts {
-            match json::object_in(&part.bytes) {
-                Some(text) if json_parts == 1 => fields.values = Self::parse_json(text)?.values,
-                None if part.bytes.is_empty() && part.name.is_none() => {}
-                _ => fields.files.push(part.clone()),
+        let json_parts = input.parts.iter().filter(|part| is_json(&part.bytes)).count();
+        for part in input.parts.iter().filter(|part| !part.bytes.is_empty() || part.name.is_some()) {
+            if json_parts == 1 && is_json(&part.bytes) {
+                fields.values = Self::parse_json(&part.bytes)?.values;
+            } else {
+                fields.files.push(part.clone());
             }
         }
         if !fields.files.is_empty() && fields.values.get("y").is_some() {
@@ -75,8 +76,8 @@ impl Fields {
         Ok(fields)
     }
 
-    fn parse_json(text: &[u8]) -> Result<Self> {
-        Self::of_object(json::parse(text, "")?)
+    fn parse_json(body: &[u8]) -> Result<Self> {
+        Self::of_object(json::parse(encoding_rs::UTF_8.decode(body).0.as_bytes(), "")?)
     }
 
     fn of_object(node: Node) -> Result<Self> {
@@ -167,7 +168,7 @@ impl Fields {
     }
 
     /// Fails if a field is left over, naming it.
-    pub fn finish(self) -> Result<()> {
+    fn finish(self) -> Result<()> {
         if let Some((name, _)) = self.values.0.first() {
             return Err(Misfit::unknown(name, &self.known).into());
         }

@@ -118,12 +118,12 @@ impl Fields {
         check_selection(&selection, !files.is_empty())?;
         let mut scans: Vec<Scan> = match (scans, files.as_slice(), datasets) {
             (Some(scans), [], None) => {
-                check_total(scans.iter().map(|y| y.len().max(x.as_ref().map_or(0, |x| x.len()))).sum())?;
+                limits::check_repeats(scans.iter().map(|y| y.len().max(x.as_ref().map_or(0, |x| x.len()))).sum())?;
                 scans.into_iter().map(|y| from_arrays(x.clone(), y)).collect()
             }
             (None, [], Some(ids)) if x.is_none() => {
                 let stored: Vec<&Scan> = ids.iter().map(|id| self.dataset(id, "datasets")).collect::<Result<_>>()?;
-                check_total(stored.iter().map(|scan| scan.y.len()).sum())?;
+                limits::check_repeats(stored.iter().map(|scan| scan.y.len()).sum())?;
                 stored.into_iter().cloned().collect()
             }
             (None, [file], None) if x.is_none() => formats::read_repeats(&file.bytes, &selection)?,
@@ -141,7 +141,7 @@ impl Fields {
             }
         }
         let validated =
-            |(index, scan): (usize, Scan)| scan.validated().map_err(|error| about(error, &format!("scan {index}")));
+            |(index, scan): (usize, Scan)| scan.validated().map_err(|error| error.about(&format!("scan {index}")));
         common.apply(scans.into_iter().enumerate().map(validated).collect::<Result<_>>()?)
     }
 
@@ -207,32 +207,23 @@ fn check_selection(selection: &Selection, has_file: bool) -> Result<()> {
     Ok(())
 }
 
-fn check_total(points: usize) -> Result<()> {
-    let limit = limits::REPLY_NUMBERS;
-    if points > limit {
-        return Err(Error::too_large(format!("the scans have over {limit} points in all; send fewer at once")));
-    }
-    Ok(())
-}
-
 fn read(file: &Part, selection: &Selection) -> Result<Scan> {
-    let Some(text) = json::object_in(&file.bytes) else { return formats::read_scan(&file.bytes, selection) };
-    Fields::parse_json(text)?.read_all(Fields::scan)
+    if json::is_json(&file.bytes) {
+        Fields::parse_json(&file.bytes)?.read_all(Fields::scan)
+    } else {
+        formats::read_scan(&file.bytes, selection)
+    }
 }
 
 fn read_each(files: &[Part], selection: &Selection) -> Result<Vec<Scan>> {
     // A compressed file can be tiny, so the points are counted as they are read.
     let points = AtomicUsize::new(0);
     let read_one = |file| {
-        check_total(points.load(Relaxed))?;
+        limits::check_repeats(points.load(Relaxed))?;
         read(file, selection).inspect(|scan| _ = points.fetch_add(scan.y.len(), Relaxed))
     };
     let scans: Vec<Result<Scan>> = files.par_iter().map(read_one).collect();
-    check_total(points.into_inner())?;
+    limits::check_repeats(points.into_inner())?;
     let name = |index: usize| files[index].name.clone().unwrap_or_else(|| format!("file {index}"));
-    scans.into_iter().enumerate().map(|(index, scan)| scan.map_err(|error| about(error, &name(index)))).collect()
-}
-
-fn about(error: Error, subject: &str) -> Error {
-    Error { detail: format!("{subject}: {}", error.detail), ..error }
+    scans.into_iter().enumerate().map(|(index, scan)| scan.map_err(|error| error.about(&name(index)))).collect()
 }

@@ -69,15 +69,9 @@ impl Scan {
     /// The SHA-256 of the columns, without `meta` and `source`. All missing values hash alike.
     pub fn digest(&self) -> [u8; 32] {
         let mut hash = Sha256::new_with_prefix((self.y.len() as u64).to_le_bytes());
-        let mut buffer = [[0; 8]; 512];
         for (name, column) in self.columns() {
             hash.update(name);
-            for chunk in column.chunks(buffer.len()) {
-                for (bytes, &value) in buffer.iter_mut().zip(chunk) {
-                    *bytes = if value.is_finite() { value.to_le_bytes() } else { [0xff; 8] };
-                }
-                hash.update(buffer[..chunk.len()].as_flattened());
-            }
+            hash_numbers(&mut hash, column);
         }
         if let Some(mask) = &self.mask {
             hash.update("mask");
@@ -111,5 +105,16 @@ impl Scan {
         let optional = [("sigma", &self.sigma), ("exposure", &self.exposure), ("gain", &self.gain)];
         let present = optional.into_iter().filter_map(|(name, column)| Some((name, column.as_ref()?)));
         [("x", &self.x), ("y", &self.y)].into_iter().chain(present)
+    }
+}
+
+/// All missing values count as one and the same.
+pub fn hash_numbers(hash: &mut Sha256, values: &[f64]) {
+    let mut buffer = [[0; 8]; 512];
+    for chunk in values.chunks(buffer.len()) {
+        for (bytes, &value) in buffer.iter_mut().zip(chunk) {
+            *bytes = if value.is_finite() { value.to_le_bytes() } else { [0xff; 8] };
+        }
+        hash.update(buffer[..chunk.len()].as_flattened());
     }
 }

@@ -27,16 +27,15 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// What is said of such rows, after their number.
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Masked => "masked",
-            Self::Missing => "with a missing value",
-            Self::NoUncertainty => "with a sigma of 0 or less",
-            Self::NoExposure => "with an exposure of 0 or less",
-            Self::Padding => "of padding",
-            Self::EmptyBin => "in empty bins",
-            Self::Spike => "on spikes",
+            Self::Missing => "missing value",
+            Self::NoUncertainty => "no uncertainty",
+            Self::NoExposure => "no exposure",
+            Self::Padding => "padding",
+            Self::EmptyBin => "empty bin",
+            Self::Spike => "spike",
         }
     }
 }
@@ -108,7 +107,7 @@ impl Rows {
         if self.used.contains(&true) {
             return Ok(());
         }
-        let reasons = self.excluded.0.iter().map(|(reason, rows)| format!("{} {}", rows.len(), reason.in_words()));
+        let reasons = self.excluded.0.iter().map(|(reason, rows)| format!("{}: {}", reason.in_words(), rows.len()));
         let reasons = reasons.collect::<Vec<_>>().join(", ");
         Err(Error::invalid("y", format!("every row is left out ({reasons}); give at least one usable row")))
     }

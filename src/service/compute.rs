@@ -1,13 +1,12 @@
 //! The threads that compute. Work goes to a lane by its cost, and waits only behind work of its own lane.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use super::system;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, contained};
 use crate::progress::Progress;
 
 /// The most seconds of one core that quick work takes. Raising it lets more work delay a live scan; lowering it
@@ -98,10 +97,10 @@ impl Lane {
         let _cancel = CancelOnDrop(progress.clone());
         let (sender, receiver) = oneshot::channel();
         let task = move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| work(&progress)));
+            let outcome = contained(|| work(&progress));
             // Cancelled work keeps its turn until it has really stopped.
             drop(admission);
-            sender.send(outcome.unwrap_or_else(|_| Err(Error::panicked()))).ok();
+            sender.send(outcome).ok();
         };
         match &self.standing {
             Some(pool) => pool.spawn(task),

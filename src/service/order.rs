@@ -3,7 +3,6 @@
 use std::pin::pin;
 
 use bytes::Bytes;
-use clap::ValueEnum;
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -38,8 +37,7 @@ impl Order {
     pub fn unpack(kind: &'static Kind, upload: &Upload) -> Result<Self> {
         let mut input = upload.unpack()?;
         let format = match input.options.extract_if(.., |(option, _)| option == "format").last() {
-            Some((_, name)) => Format::from_str(&name, true)
-                .map_err(|_| Error::invalid("format", format!("format is `{name}`; choose json, csv or svg")))?,
+            Some((_, name)) => Format::named(&name)?,
             None => accepted_format(&upload.headers, kind.formats),
         };
         Ok(Self { kind, format, input, datasets: Datasets::default() })

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
-use axum::extract::multipart::MultipartError;
-use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
+use axum::extract::{FromRequest, Request};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::{HeaderMap, Uri};
 use bytes::Bytes;
@@ -18,13 +17,14 @@ use super::Service;
 use super::headers::text;
 use super::memory::Memory;
 use crate::error::{Code, Error, Result};
-use crate::request::{Input, Part};
+use crate::formats::may_be_packed;
+use crate::request::{Input, Part, is_json};
 
 /// A body must average this many bytes a second, so that a trickle cannot hold memory for ever.
 const SLOWEST_RATE: f64 = 10_000.0;
-/// Roughly how many bytes one core parses in a second, and how far gzip shrinks numbers. They only choose a lane.
+/// Roughly how many bytes one core parses in a second, and how many times slower packed ones are. They choose a lane.
 const PARSING_RATE: f64 = 150e6;
-const GZIP_RATIO: usize = 4;
+const PACKED_RATIO: usize = 30;
 const FORM_PARTS: usize = 10_000;
 
 /// Roughly how many seconds one core needs to parse or hash this many bytes.
@@ -55,7 +55,7 @@ impl FromRequest<Arc<Service>> for Upload {
 impl Upload {
     /// Roughly how many seconds one core needs to unpack and parse it.
     pub fn cost(&self) -> f64 {
-        parsing_cost(self.body.len() * if self.gzipped { GZIP_RATIO } else { 1 })
+        parsing_cost(self.body.len() * if self.gzipped || may_be_packed(&self.body) { PACKED_RATIO } else { 1 })
     }
 
     /// This is compute, and belongs in a lane.
@@ -89,16 +89,14 @@ impl Upload {
 
     fn is_form(&self, body: &[u8]) -> bool {
         let labelled = text(&self.headers, CONTENT_TYPE).to_ascii_lowercase().starts_with("multipart/form-data");
-        labelled && !body.trim_ascii_start().starts_with(b"{")
+        labelled && !is_json(body)
     }
 
     /// Files become parts, and other fields options.
     async fn split_form(&self, body: Bytes, input: &mut Input) -> Result<()> {
-        let broken = |cause: MultipartError| bad_form(&cause.body_text());
-        let mut request = Request::new(Body::from(body));
-        request.headers_mut().clone_from(&self.headers);
-        DefaultBodyLimit::disable().apply(&mut request);
-        let mut form = Multipart::from_request(request, &()).await.map_err(|_| bad_form("it has no boundary"))?;
+        let broken = |cause: multer::Error| bad_form(&cause.to_string());
+        let boundary = multer::parse_boundary(text(&self.headers, CONTENT_TYPE)).map_err(broken)?;
+        let mut form = multer::Multipart::new(Body::from(body).into_data_stream(), boundary);
         while let Some(field) = form.next_field().await.map_err(broken)? {
             if input.parts.len() + input.options.len() >= FORM_PARTS {
                 return Err(Error::too_large(format!("a form may have {FORM_PARTS} fields; split the request")));

@@ -1,13 +1,15 @@
 //! The prior of Hogg, Mullen and Levin.
 
 use nalgebra::{DMatrix, DVector};
+use quietbeam::analysis::Job;
 use quietbeam::analysis::denoise::{Denoise, DenoiseReply};
 use quietbeam::error::Code;
 use quietbeam::posterior::Solver;
+use quietbeam::request::Fields;
 use quietbeam::warning::Caveat;
 use serde_json::{Value, json};
 
-use crate::support::job::{numbers, post, run, warns};
+use crate::support::job::{input, numbers, post, run, warns};
 use crate::support::signals::{counts, coverage, line, linspace, mean, noisy, rms, rng};
 
 /// A denoise request with the gibbs prior, whose own fields may be among `prior`.
@@ -256,4 +258,14 @@ fn what_cannot_be_done_is_refused_by_name() {
     }
     let error = run::<Denoise>(json!({"y": y, "prior": {"amplitude": 1}})).unwrap_err();
     assert!(error.detail.contains("prior.kind"));
+}
+
+#[test]
+fn the_dense_limit_counts_distinct_positions_and_holds_before_the_work() {
+    let read = |x: Vec<usize>| {
+        let request = json!({"y": vec![1.5; x.len()], "x": x, "solver": "dense", "prior": {"kind": "gibbs"}});
+        Fields::parse(&input(request.to_string(), "")).unwrap().read_all(Denoise::read).map(drop)
+    };
+    assert_eq!(read((0..13_000).collect()).unwrap_err().code, Code::TooLarge);
+    assert_eq!(read((0..13_000).map(|row| row / 2).collect()), Ok(()));
 }

@@ -135,6 +135,15 @@ fn every_spelling_of_a_missing_value_is_missing() {
 }
 
 #[test]
+fn json_is_read_in_utf16_and_with_stray_latin1() {
+    let utf16: Vec<u8> = "\u{feff}\r\n{\"y\": [1, 2.5]}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for body in [utf16, b"{\"y\": [1, 2.5], \"meta\": {\"x_label\": \"\xb5m\"}}".to_vec()] {
+        let scan = Fields::parse(&input(body, "")).unwrap().read_all(Fields::scan).unwrap();
+        assert_eq!(scan.y[..], [1.0, 2.5]);
+    }
+}
+
+#[test]
 fn broken_json_is_located() {
     assert_refused(scan("{\n \"y\": [1, 2 3]}", ""), Code::Malformed, "y", "line 2, column 13");
     assert_refused(scan(r#"{"y": [1, 2"#, ""), Code::Malformed, "y", "cut short");

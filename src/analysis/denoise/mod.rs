@@ -12,7 +12,7 @@ pub use lines::{Decomposition, LineEstimates, LineShape};
 pub use prior::{PriorKind, PriorOptions};
 
 use super::measure::{MeasureOptions, Measured};
-use super::{Job, Provenance, Record, Residuals};
+use super::{Job, Provenance, Record, Residuals, SECONDS_A_NUMBER};
 use crate::error::Result;
 use crate::fit::splines::LEAST_ROWS;
 use crate::limits;
@@ -23,9 +23,6 @@ use crate::progress::Progress;
 use crate::request::{Fields, ScanFields};
 use crate::scan::Scan;
 use crate::warning::{Caveat, Warning};
-
-/// One core's seconds for each number of the reply, drawn and written.
-const SECONDS_A_NUMBER: f64 = 3e-8;
 
 /// Denoises a scan: the curve beneath it, an uncertainty band, and constrained realisations.
 #[derive(Debug, ToSchema)]
@@ -102,7 +99,7 @@ impl Job for Denoise {
         let job =
             Self { posterior: fields.take()?, options: fields.take()?, measure: fields.take()?, scan: fields.scan()? };
         job.posterior.validate()?;
-        job.options.prior.validate(&job.posterior)?;
+        job.options.prior.validate(&job.scan, &job.posterior)?;
         job.measure.validate()?;
         job.options.noise.validate()?;
         limits::check_reply(job.reply_numbers())?;
@@ -111,7 +108,7 @@ impl Job for Denoise {
 
     fn cost(&self) -> f64 {
         let table_rows = if self.posterior.includes(Include::Lines) { self.scan.y.len() } else { 0 };
-        self.options.prior.cost(self.scan.y.len())
+        self.options.prior.cost(self.scan.y.len(), self.posterior.solver)
             + lines::SECONDS_A_ROW * table_rows as f64
             + self.measure.cost(self.scan.y.len())
             // A draw spans the whole scan, however few positions are asked for.

@@ -5,19 +5,17 @@ use utoipa::ToSchema;
 
 use super::doubts::doubts;
 use super::reporter::{Reported, Reporter};
-use super::{Mean, Problem, SECONDS_A_NUMBER, entries_to_draw};
+use super::{Mean, Problem, entries_to_draw};
+use crate::analysis::SECONDS_A_NUMBER;
 use crate::analysis::{Provenance, Record, Residuals};
 use crate::error::{Error, Result};
 use crate::fit::kernel::Solved;
 use crate::limits::{self, DENSE_POINTS};
 use crate::linalg::dense::within_budget;
-use crate::posterior::{Include, Positions, PosteriorOptions, Solver};
+use crate::posterior::{Include, Positions, PosteriorOptions, SIMULTANEOUS_DRAWS, Solver};
 use crate::prior::covariance::{Covariance, Free, Sampler, Sites};
 use crate::progress::Progress;
 use crate::scan::Scan;
-
-/// About how many draws a simultaneous band takes.
-const BAND_DRAWS: usize = 400;
 
 #[derive(Debug)]
 pub struct Inference {
@@ -197,5 +195,5 @@ impl Inference {
 }
 
 fn draws(asked: &PosteriorOptions) -> usize {
-    asked.samples + if asked.includes(Include::Simultaneous) { BAND_DRAWS } else { 0 }
+    asked.samples + if asked.includes(Include::Simultaneous) { SIMULTANEOUS_DRAWS as usize } else { 0 }
 }

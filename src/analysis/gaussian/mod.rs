@@ -15,9 +15,6 @@ use crate::numbers::PerRow;
 use crate::posterior::Positions;
 use crate::prior::covariance::{Sampler, Sites, Term};
 
-/// One core's seconds for each number of a reply, drawn and written.
-pub const SECONDS_A_NUMBER: f64 = 5e-8;
-
 /// Every row with a position is a point of its own, and has a site.
 pub fn rows_as_sites(x: &[f64]) -> (Positions, Sites) {
     // Adding 0 turns −0 into 0, which would otherwise sort apart.

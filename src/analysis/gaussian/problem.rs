@@ -70,16 +70,17 @@ impl Problem {
         let exposure: Option<Arc<[f64]>> = scan.exposure.as_ref().map(|exposure| exposure[..].into());
         let noise_terms = noise_terms.into_iter().map(|term| term.per_exposure(exposure.clone())).collect();
 
-        let expected = total_mean(&components, &means, &sites);
-        let residual: Arc<[f64]> =
-            sites.rows.iter().zip(expected).map(|(&row, mean)| scan.rate_of(row) - mean).collect();
-        check_magnitude("y", residual.iter().copied())?;
         check_magnitude("x", sites.x.iter().copied())?;
         check_magnitude("sigma", sigma.into_iter().flat_map(|sigma| rows.iter().map(|row| sigma[row])))?;
-        let model = Model { sites, residual, components, noise: Component::on_scan(noise_terms) };
+        let mut model = Model { sites, residual: Arc::default(), components, noise: Component::on_scan(noise_terms) };
         check_terms(model.terms().count())?;
         check_count("signal", "free parameters", free.len(), MOST_FREE)?;
-        let landscape = Landscape { route: Route::choose(&model, solver)?, model, free };
+        // The route holds the limits, so it comes before the mean, which is work.
+        let route = Route::choose(&model, solver)?;
+        let expected = total_mean(&model.components, &means, &model.sites);
+        model.residual = model.sites.rows.iter().zip(expected).map(|(&row, mean)| scan.rate_of(row) - mean).collect();
+        check_magnitude("y", model.residual.iter().copied())?;
+        let landscape = Landscape { route, model, free };
         Ok(Self { landscape, means, noise, excluded: rows.excluded.clone(), warnings })
     }
 

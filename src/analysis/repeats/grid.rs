@@ -1,6 +1,7 @@
 //! The positions that the scans share, and which row of each scan lies at each.
 
 use crate::error::{Error, Result};
+use crate::linalg::order::rising_rows;
 use crate::numbers::Numbers;
 use crate::scan::Scan;
 
@@ -59,12 +60,6 @@ impl Grid {
         self.rows[0].iter().zip(values).for_each(|(&row, value)| by_row[row] = value);
         by_row.into()
     }
-}
-
-fn rising_rows(x: &[f64]) -> Vec<usize> {
-    let mut rows: Vec<usize> = (0..x.len()).filter(|&row| x[row].is_finite()).collect();
-    rows.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
-    rows
 }
 
 /// For each of the rising positions, the distance to the nearest other one.

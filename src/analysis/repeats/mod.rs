@@ -32,13 +32,12 @@ use self::table::{Table, mean};
 use self::verdict::Verdict;
 use super::{Job, Provenance, Record};
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::progress::Progress;
 use crate::request::{Fields, RepeatFields};
 use crate::scan::{Excluded, Reason, Scan};
 use crate::warning::{Caveat, Warning};
 
-/// The most values in all the scans together. Each takes about 100 bytes while the job runs.
-const MOST_VALUES: usize = 20_000_000;
 const SECONDS_PER_VALUE: f64 = 5e-7;
 
 /// Compares repeated scans, describes their noise, and merges them into one scan with true errors.
@@ -81,11 +80,7 @@ impl Job for Repeats {
         if count < 2 {
             return Err(Error::invalid("scans", format!("a comparison needs two scans or more, and there is {count}")));
         }
-        let values: usize = scans.iter().map(|scan| scan.y.len()).sum();
-        if values > MOST_VALUES {
-            let detail = format!("the scans hold {values} values, and the limit is {MOST_VALUES}; send fewer at once");
-            return Err(Error::too_large(detail).at("scans"));
-        }
+        limits::check_repeats(scans.iter().map(|scan| scan.y.len()).sum())?;
         if let Some(first) = options.holdout.filter(|first| !(1..count).contains(first)) {
             let detail = format!("holdout is {first}; with {count} scans it must be from 1 to {}", count - 1);
             return Err(Error::invalid("holdout", detail));

@@ -36,9 +36,8 @@ pub struct Stack {
 impl Stack {
     pub fn new(scans: &[Scan], grid: &Grid) -> Result<Self> {
         let screened: Vec<_> = scans.par_iter().map(noise::screen).collect();
-        let named = |(index, screened): (usize, Result<_>)| {
-            screened.map_err(|error| Error { detail: format!("in scan {index}, {}", error.detail), ..error })
-        };
+        let named =
+            |(index, screened): (usize, Result<_>)| screened.map_err(|error| error.about(&format!("scan {index}")));
         let screened: Vec<(Rows, bool)> = screened.into_iter().enumerate().map(named).collect::<Result<_>>()?;
         let table = |cell: &(dyn Fn(&Scan, usize) -> f64 + Sync)| {
             Table::from_fn(scans.len(), grid.x.len(), |scan, point| {

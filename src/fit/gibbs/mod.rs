@@ -125,13 +125,12 @@ impl Gibbs {
         let Some(doubt) = &self.doubt else { return Ok(mixed) };
         let columns = [x, &mixed.spread, &interpolate(&self.x, doubt, x)];
         let spread = zip_map(columns, |[x, own, doubt]| own.hypot(doubt.sqrt() * per_unit(x)));
-        let factor = zip_map([&spread, &mixed.spread], |[wanted, own]| if own > 0.0 { wanted / own } else { 0.0 });
-        Ok(Posterior { spread, scatter: Box::new(Rescaled { scatter: mixed.scatter, factor }), ..mixed })
+        Ok(Posterior { scatter: Rescaled::boxed(mixed.scatter, &mixed.spread, &spread), spread, ..mixed })
     }
 }
 
 /// The solver to use. Fails, before any fitting, if the rows are too many for what is asked.
-fn within_limits(asked: Solver, rows: usize, settings: &Settings) -> Result<Solver> {
+pub fn within_limits(asked: Solver, rows: usize, settings: &Settings) -> Result<Solver> {
     let (dense, task) = match settings.tolerance {
         Some(_) => (DENSE_POINTS, "the dense solver"),
         None => (DENSE_ROWS_INFERRED, "the dense solver with tolerance auto"),

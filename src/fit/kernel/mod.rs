@@ -13,6 +13,6 @@ mod view;
 pub use integrate::Integral;
 pub use landscape::{Fitted, Landscape};
 pub use maximise::{Maximum, Stop, maximise};
-pub use route::Route;
+pub use route::{PRODUCT, Route};
 pub use solved::Solved;
 pub use view::View;

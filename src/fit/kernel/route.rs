@@ -11,7 +11,7 @@ use crate::progress::Progress;
 
 /// One core's seconds: for a multiplication in a dense factor, for an entry of a kernel, for the filter's step to a
 /// site, and for each entry of its covariance there.
-const PRODUCT: f64 = 4e-11;
+pub const PRODUCT: f64 = 4e-11;
 const KERNEL_ENTRY: f64 = 2e-9;
 const STEP: f64 = 6e-8;
 const STATE_PAIR: f64 = 2e-10;

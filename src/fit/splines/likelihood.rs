@@ -2,6 +2,7 @@
 
 use super::round::{Learning, Spline, Target};
 use crate::fit::frame::Frame;
+use crate::fit::roots::roots;
 use crate::linalg::sequence::{bounds, sum};
 use crate::linalg::simd::{exp, ln, zip_map};
 
@@ -47,11 +48,6 @@ impl Link {
     }
 }
 
-/// √(y + ⅜) in counts, whose weight is 4 × y's.
-pub fn roots(frame: &Frame) -> (Vec<f64>, Vec<f64>) {
-    (zip_map([&frame.y, &frame.weight], |[y, w]| (y + 0.375 / w).sqrt()), zip_map([&frame.weight], |[w]| 4.0 * w))
-}
-
 impl State {
     pub fn new(log_length: Vec<f64>) -> Self {
         Self { log_length, signal: Vec::new(), rounds: 0 }
@@ -71,7 +67,7 @@ impl State {
             return (fit(y, w), w.clone());
         }
         if self.rounds <= ROOT_ROUNDS {
-            let (z, weight) = roots(frame);
+            let (z, weight) = roots(y, w);
             let spline = fit(&z, &weight);
             if self.rounds == ROOT_ROUNDS {
                 // The mean root's square is too high by ⅛ of a count, and by more near 0.

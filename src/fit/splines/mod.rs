@@ -8,6 +8,7 @@ use likelihood::{Link, State};
 use round::{Learning, Spline};
 
 use super::frame::{Frame, Moments};
+use super::roots::roots;
 use super::wiggles::{Response, SplineResponse};
 use crate::error::Result;
 use crate::linalg::band::{Band, Factor};
@@ -226,7 +227,7 @@ impl<const Q: usize> Member<Q> {
 }
 
 fn first_log_length(frame: &Frame) -> Vec<f64> {
-    let roots = frame.counts.then(|| likelihood::roots(frame));
+    let roots = frame.counts.then(|| roots(&frame.y, &frame.weight));
     let (z, weight) = roots.as_ref().map_or((&frame.y, &frame.weight), |(z, weight)| (z, weight));
     let variance = zip_map([weight], |[weight]| 1.0 / weight);
     let bends = zip_map([&z[2..], &z[1..], z, &variance[2..], &variance[1..], &variance], |[a, b, c, va, vb, vc]| {

@@ -160,16 +160,20 @@ impl Covariance {
 
     /// How many numbers its arrays hold.
     pub fn array_numbers(&self) -> usize {
-        let length =
-            |parameter: &Option<Parameter>| if let Some(Parameter::Array(array)) = parameter { array.len() } else { 0 };
-        let own = length(&self.power)
-            + length(&self.variance)
-            + self.values.iter().flatten().map(|row| row.len()).sum::<usize>();
-        own + match &self.of {
-            Some(Parts::One(part)) => part.array_numbers(),
-            Some(Parts::Many(parts)) => parts.iter().map(Self::array_numbers).sum(),
-            None => 0,
-        }
+        self.arrays().iter().map(|array| array.len()).sum()
+    }
+
+    /// Its own arrays and its parts', which no reply echoes.
+    pub fn arrays(&self) -> Vec<&[f64]> {
+        let given = [&self.power, &self.variance].into_iter().flatten();
+        let given = given.filter_map(|given| if let Parameter::Array(array) = given { Some(&array[..]) } else { None });
+        let parts = match &self.of {
+            Some(Parts::One(part)) => std::slice::from_ref(&**part),
+            Some(Parts::Many(parts)) => parts,
+            None => &[],
+        };
+        let rows = self.values.iter().flatten().map(|row| &row[..]);
+        given.chain(rows).chain(parts.iter().flat_map(Self::arrays)).collect()
     }
 
     fn parameters(&mut self) -> [(&'static str, &mut Option<Parameter>); 7] {

@@ -33,6 +33,15 @@ fn fields_have_their_covariance_on_even_and_uneven_grids() {
 }
 
 #[test]
+fn spectra_that_differ_get_seeds_that_differ() {
+    let seed = |power: [f64; 4]| {
+        let request = json!({"size": 4, "signal": {"kind": "spectrum", "power": power}});
+        post("simulate", request).unwrap()["provenance"]["seed"].take()
+    };
+    assert_ne!(seed([1.0, 2.0, 3.0, 2.0]), seed([9.0, 0.0, 0.0, 0.0]));
+}
+
+#[test]
 fn an_even_grid_may_be_far_longer_than_the_dense_route_takes() {
     let signal = json!({"kind": "cauchy", "amplitude": 2, "length_scale": 3, "power": 2, "decay": 1});
     let field = arrays(&post("simulate", json!({"size": 100_000, "signal": signal})).unwrap(), "samples");

@@ -6,10 +6,11 @@ use utoipa::ToSchema;
 use super::{Fitted, PriorKind, PriorOptions};
 use crate::error::{Error, Result};
 use crate::fit::gibbs::{self, Outcome, Settings};
-use crate::noise::Observed;
-use crate::posterior::PosteriorOptions;
+use crate::noise::{self, Observed};
+use crate::posterior::{PosteriorOptions, Solver};
 use crate::prior::hypocrisy::Hypocrisy;
 use crate::progress::Progress;
+use crate::scan::Scan;
 use crate::warning::{Caveat, Warning, rounded};
 
 /// The range of `slope` and `exponent`, over which H is integrated accurately.
@@ -75,6 +76,15 @@ impl PriorOptions {
             _ => return Ok(()),
         };
         Err(Error::invalid("prior.hypocrisy.tolerance", detail))
+    }
+
+    /// Only the distinct positions in use count against a limit.
+    pub(super) fn check_gibbs_size(&self, scan: &Scan, solver: Solver) -> Result<()> {
+        let check = |rows| gibbs::within_limits(solver, rows, &self.settings()).map(drop);
+        check(scan.y.len()).or_else(|_| {
+            let rows = noise::screen(scan)?.0.by_x(&scan.x);
+            check(rows.chunk_by(|&a, &b| scan.x[a] == scan.x[b]).count())
+        })
     }
 
     pub(super) fn fit_gibbs(

@@ -10,12 +10,13 @@ use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::fit::adaptive::Adaptive;
 use crate::fit::gibbs::Outcome;
+use crate::fit::kernel::PRODUCT;
 use crate::fit::roots::Rooted;
 use crate::noise::{Model, Noise, Observed};
 use crate::posterior::{PosteriorOptions, Solver};
 use crate::prior::covariance::Profile;
 use crate::progress::Progress;
-use crate::scan::Series;
+use crate::scan::{Scan, Series};
 use crate::warning::Warning;
 
 /// One core's seconds for each row of an adaptive fit.
@@ -62,9 +63,10 @@ pub struct Fitted {
 }
 
 impl PriorOptions {
-    pub fn validate(&self, asked: &PosteriorOptions) -> Result<()> {
+    pub fn validate(&self, scan: &Scan, asked: &PosteriorOptions) -> Result<()> {
         if self.kind == PriorKind::Gibbs {
-            return self.validate_gibbs();
+            self.validate_gibbs()?;
+            return self.check_gibbs_size(scan, asked.solver);
         }
         let given = [
             ("prior.length_scale", self.length_scale.is_some()),
@@ -85,14 +87,14 @@ impl PriorOptions {
     }
 
     /// Roughly how many seconds one core needs for the fit.
-    pub fn cost(&self, rows: usize) -> f64 {
+    pub fn cost(&self, rows: usize, solver: Solver) -> f64 {
         let settings = self.settings();
         let each = match self.kind {
             PriorKind::Gibbs if settings.tolerance.is_none() => GIBBS_SECONDS_A_ROW[2],
             PriorKind::Gibbs => GIBBS_SECONDS_A_ROW[usize::from(settings.length_scale.is_none())],
             _ => SECONDS_A_ROW,
         };
-        each * rows as f64
+        each * rows as f64 + if solver == Solver::Dense { PRODUCT * (rows as f64).powi(3) } else { 0.0 }
     }
 
     pub fn fit(self, observed: &Observed, asked: &PosteriorOptions, progress: &Progress) -> Result<Fitted> {
