@@ -94,7 +94,7 @@ impl Adaptive {
         }
     }
 
-    fn posterior(&self, x: &[f64], reading: Reading) -> Posterior<'_> {
+    pub fn posterior(&self, x: &[f64], reading: Reading) -> Posterior<'_> {
         let u = self.frame.inside(x);
         let Moments { mean, mut variance } = self.moments(&u, reading);
         self.open_beyond_the_ends(x, reading, &mut variance);

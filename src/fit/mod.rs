@@ -1,6 +1,6 @@
 //! Priors learned from the data.
 
-pub mod adaptive;
+mod adaptive;
 mod few;
 pub mod frame;
 pub mod gibbs;
@@ -10,6 +10,7 @@ pub mod lines;
 mod mixture;
 pub mod roots;
 pub mod splines;
+pub mod stitched;
 mod wiggles;
 
 use crate::error::Result;

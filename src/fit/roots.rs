@@ -15,16 +15,16 @@ pub fn roots(y: &[f64], weight: &[f64]) -> (Vec<f64>, Vec<f64>) {
 }
 
 /// A fit to the roots, read as the signal itself.
-pub struct Rooted<F> {
-    pub roots: F,
+pub struct Rooted<F: ?Sized> {
+    pub roots: Box<F>,
     x: Vec<f64>,
     /// At each row, what a mean root's square is too high by: ⅛ of a count.
     offset: Vec<f64>,
 }
 
-impl<F: Fit> Rooted<F> {
+impl<F: Fit + ?Sized> Rooted<F> {
     /// `fit` is given the roots and their noise. The noise's variance must go as the signal.
-    pub fn new(series: &Series, noise: &Noise, fit: impl FnOnce(&Series, &Noise) -> Result<F>) -> Result<Self> {
+    pub fn new(series: &Series, noise: &Noise, fit: impl FnOnce(&Series, &Noise) -> Result<Box<F>>) -> Result<Self> {
         let (y, weight) = roots(&series.y, &noise.weight);
         let root_noise = Noise {
             weight,
@@ -37,7 +37,7 @@ impl<F: Fit> Rooted<F> {
     }
 }
 
-impl<F: Fit> Fit for Rooted<F> {
+impl<F: Fit + ?Sized> Fit for Rooted<F> {
     fn signal(&self, x: &[f64]) -> Result<Posterior<'_>> {
         Ok(Posterior { link: Link::Square { offset: interpolate(&self.x, &self.offset, x) }, ..self.roots.signal(x)? })
     }

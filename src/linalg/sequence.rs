@@ -48,6 +48,12 @@ pub fn interpolate_at(nodes: &[f64], values: &[f64], x: f64) -> f64 {
     }
 }
 
+/// The index of the value nearest to `x`, among rising ones.
+pub fn nearest(values: &[f64], x: f64) -> usize {
+    let after = values.partition_point(|&value| value < x).min(values.len() - 1);
+    after - usize::from(after > 0 && x - values[after - 1] < values[after] - x)
+}
+
 /// The indices below `count` that are within `reach` of `centre`.
 #[inline]
 pub fn around(centre: usize, reach: usize, count: usize) -> Range<usize> {

@@ -93,6 +93,8 @@ pub struct Line {
     pub log_width: f64,
     /// Its place in the scan, from −1 to 1.
     pub along: f64,
+    /// The nearest of the bins that it is fitted to.
+    pub bin: usize,
     /// The expected distance to its twin, or 0.
     pub split: f64,
     /// In widths: where its tails have faded to nothing.
@@ -102,7 +104,7 @@ pub struct Line {
 impl Line {
     /// In the middle of a scan, with no twin and no tails to speak of.
     pub fn new(height: f64, centre: f64, width: f64) -> Self {
-        Self { height, centre, log_width: width.ln(), along: 0.0, split: 0.0, reach: 3.0 }
+        Self { height, centre, log_width: width.ln(), along: 0.0, bin: 0, split: 0.0, reach: 3.0 }
     }
 
     pub fn width(&self) -> f64 {
@@ -277,7 +279,7 @@ impl Bump for Tails {
 mod tests {
     use super::*;
 
-    const LINE: Line = Line { height: 3.0, centre: 1.0, log_width: 0.4, along: 0.6, split: 0.9, reach: 6.0 };
+    const LINE: Line = Line { height: 3.0, centre: 1.0, log_width: 0.4, along: 0.6, bin: 0, split: 0.9, reach: 6.0 };
     const SHAPE: Shape = Shape([0.4, 0.1, 0.5, -0.2, 0.3, 0.45, 1.05, 0.02, 0.1, -0.2]);
     const U: [f64; 8] = [-12.0, -6.0, -0.7, 0.8, 1.3, 2.4, 4.0, 10.5];
 

@@ -9,8 +9,14 @@ use serde_json::ser::Formatter;
 use super::write_in_parallel;
 use crate::error::{Code, Error, Result};
 
+/// Of a number with its comma, or a little more.
+const USUAL_BYTES: usize = 21;
+
 pub fn write(reply: &(impl Serialize + ?Sized)) -> Result<Vec<u8>> {
-    let text = RefCell::new(Text::default());
+    // Growing a long reply would copy it several times.
+    let mut count = 0;
+    reply.serialize(&mut serde_json::Serializer::with_formatter(io::sink(), Counter(&mut count))).map_err(unwritten)?;
+    let text = RefCell::new(Text { bytes: Vec::with_capacity(USUAL_BYTES * count), ..Text::default() });
     let written = reply.serialize(&mut serde_json::Serializer::with_formatter(Handle(&text), Handle(&text)));
     written.map_err(unwritten)?;
     let mut text = text.into_inner();
@@ -25,6 +31,17 @@ pub fn write_indented(reply: &impl Serialize) -> Result<Vec<u8>> {
 
 fn unwritten(error: serde_json::Error) -> Error {
     Error::new(Code::Internal, format!("the reply could not be written: {error}"))
+}
+
+/// Counts the numbers, and writes none.
+struct Counter<'a>(&'a mut usize);
+
+impl Formatter for Counter<'_> {
+    #[inline]
+    fn write_f64<W: Write + ?Sized>(&mut self, _: &mut W, _: f64) -> io::Result<()> {
+        *self.0 += 1;
+        Ok(())
+    }
 }
 
 #[derive(Default)]

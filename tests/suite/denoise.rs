@@ -171,6 +171,28 @@ fn positions_that_nearly_repeat_count_as_repeats() {
 }
 
 #[test]
+fn a_scan_fitted_in_pieces_shows_no_seam() {
+    let x = linspace(0.0, 139_999.0, 140_000);
+    let truth: Vec<f64> = x.iter().map(|x| 200.0 + 150.0 * (x / 900.0).sin()).collect();
+    let y = counts(&truth, &mut rng(12));
+    let whole = denoise(json!({"y": y})).curve;
+    assert!(error(&whole, &truth, |truth| truth) < 0.003 && coverage(&whole, &truth) > 0.9);
+    let bends = (67_000..73_000).map(|row| whole.mean[row - 1] - 2.0 * whole.mean[row] + whole.mean[row + 1]);
+    assert!(bends.map(f64::abs).fold(0.0, f64::max) < 0.02);
+
+    let at = [70_000, 70_040, 66_000, 69_000, 72_047];
+    let reply = denoise(json!({"y": y, "at": at, "samples": 1500, "include": ["covariance"]}));
+    let (curve, covariance) = (&reply.curve, reply.extras.covariance.unwrap());
+    let draws = curve.samples.as_ref().unwrap();
+    for (i, row) in at.into_iter().enumerate() {
+        assert!((curve.mean[i] - whole.mean[row]).abs() < 1e-3 * whole.sd[row]);
+        assert!((covariance[i][i].sqrt() / whole.sd[row] - 1.0).abs() < 1e-3);
+        let seen = mean(draws.iter().map(|draw| (draw[0] - curve.mean[0]) * (draw[i] - curve.mean[i])));
+        assert!((seen - covariance[0][i]).abs() < 0.12 * curve.sd[0] * curve.sd[i], "at {row}");
+    }
+}
+
+#[test]
 fn the_thread_count_changes_nothing() {
     let (x, truth) = pattern(40_000, 30.0, &mut rng(10));
     let request = json!({"x": x, "y": counts(&truth, &mut rng(11)), "samples": 2});

@@ -4,9 +4,9 @@ use nalgebra::{DMatrix, DVector};
 
 use super::gauge::Readings;
 use super::plan::Plan;
-use super::window::{Window, average, highest, nearest};
+use super::window::{Window, average, highest};
 use crate::fit::Fit;
-use crate::linalg::sequence::bounds;
+use crate::linalg::sequence::{bounds, nearest};
 use crate::noise::Observed;
 
 /// Positions to choose from. With more, the choice is slower and no better.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::fit::Fit;
+use crate::linalg::sequence::nearest;
 
 /// A window has at least about this many points.
 const LEAST_POINTS: f64 = 300.0;
@@ -105,12 +106,6 @@ impl Window<'_> {
 /// How much of what was `seen` to believe, given its sd.
 pub fn detected_share(seen: f64, error: f64) -> f64 {
     (1.0 - (DETECTED * error / seen).powi(2)).max(0.0)
-}
-
-/// The index of the value nearest to `x`, among rising ones.
-pub fn nearest(values: &[f64], x: f64) -> usize {
-    let after = values.partition_point(|&value| value < x).min(values.len() - 1);
-    after - usize::from(after > 0 && x - values[after - 1] < values[after] - x)
 }
 
 pub fn average(values: &[f64], points: &Range<usize>) -> f64 {

@@ -2,10 +2,9 @@
 
 use super::{Gibbs, Outcome, Settings};
 use crate::error::{Error, Result};
-use crate::fit::Fit;
-use crate::fit::adaptive::Adaptive;
 use crate::fit::roots::Rooted;
 use crate::fit::splines::LEAST_ROWS;
+use crate::fit::{Fit, stitched};
 use crate::linalg::simd::zip_map;
 use crate::noise::{Model, Noise};
 use crate::posterior::Solver;
@@ -28,9 +27,11 @@ pub fn fit(
         let detail = format!("the gibbs prior needs {LEAST_ROWS} distinct positions, and the scan has {rows}");
         return Err(Error::invalid("prior.kind", detail + "; use the default prior"));
     }
-    let gibbs = |series: &Series, noise: &Noise| Gibbs::new(series, noise, settings, solver, &progress.part(0.05, 1.0));
+    let gibbs = |series: &Series, noise: &Noise| {
+        Gibbs::new(series, noise, settings, solver, &progress.part(0.05, 1.0)).map(Box::new)
+    };
     let pilot =
-        || Adaptive::new(series, noise, false, &progress.part(0.0, 0.05))?.signal(&series.x).map(|fit| fit.mean());
+        || stitched::fit(series, noise, false, &progress.part(0.0, 0.05))?.signal(&series.x).map(|fit| fit.mean());
     let rooted = match noise.summary.model {
         Model::Anscombe => Rooted::new(series, noise, gibbs)?,
         Model::Poisson => Rooted::new(series, noise, |roots, root_noise| {
@@ -40,7 +41,7 @@ pub fn fit(
             let fit =
                 if noise.proportional { gibbs(series, &at_level(noise, &pilot()?)) } else { gibbs(series, noise) }?;
             let outcome = fit.outcome.clone();
-            return Ok((Box::new(fit), outcome));
+            return Ok((fit, outcome));
         }
     };
     let outcome = rooted.roots.outcome.clone();

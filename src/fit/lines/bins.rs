@@ -6,7 +6,7 @@ use super::start::Start;
 use crate::fit::frame::Frame;
 use crate::fit::splines::Splines;
 use crate::linalg::lanes::LANES;
-use crate::linalg::sequence::interpolate_at;
+use crate::linalg::sequence::{interpolate_at, nearest};
 use crate::linalg::simd::{exp, zip_map};
 
 /// The longest bin, in usual widths and in the splines' ℓ. Shorter ones cost time and gain nothing.
@@ -135,8 +135,7 @@ impl Bins {
 
     /// How far the nearest bin is.
     pub fn distance_to(&self, u: f64) -> f64 {
-        let after = self.u.partition_point(|&bin| bin < u).clamp(1, self.u.len() - 1);
-        (u - self.u[after - 1]).abs().min((self.u[after] - u).abs())
+        (u - self.u[nearest(&self.u, u)]).abs()
     }
 
     /// One of the bins' columns, at `u`.

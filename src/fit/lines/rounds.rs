@@ -10,7 +10,7 @@ use super::solve::{Problem, Solution};
 use super::start::Start;
 use super::widths::{Measured, WidthPrior, Widths};
 use crate::fit::splines::round::{Learning, Spline, Target};
-use crate::linalg::sequence::around;
+use crate::linalg::sequence::{around, nearest};
 use crate::linalg::simd::zip_map;
 use crate::linalg::vector::sum_of;
 use crate::prior::line::{Line, Profile, Shape, Tails};
@@ -165,6 +165,7 @@ impl Fitter {
         let bins = &self.bins;
         self.tails.clear();
         for (line, _) in &mut self.model.lines {
+            line.bin = nearest(&bins.u, line.centre);
             (line.along, line.split) = (bins.at(&bins.along, line.centre), self.start.split(line.centre));
             let density = |u: f64| bins.at(&self.weight, u) / bins.at(&bins.spacing, u);
             let beside = [-1.0, 1.0].map(|side| density(line.centre + side * 5.0 * line.width()));

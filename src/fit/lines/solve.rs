@@ -148,7 +148,7 @@ impl<'a> Problem<'a> {
         for ((line, width), &index) in model.lines.iter().zip(&layout.line_index) {
             visit(&[index + 2], &[1.0], line.log_width - width.mean, 1.0 / width.variance);
             // Heights and centres have no prior to pull them, only enough precision to be determined.
-            visit(&[index], &[1.0], 0.0, 0.01 / (line.height.powi(2) + 1.0 / self.bins.at(self.weight, line.centre)));
+            visit(&[index], &[1.0], 0.0, 0.01 / (line.height.powi(2) + 1.0 / self.weight[line.bin]));
             visit(&[index + 1], &[1.0], 0.0, (-2.0 * line.log_width).exp());
         }
         for (k, (value, (mean, sd))) in model.shape.0.iter().zip(SHAPE_PRIOR).enumerate() {
@@ -186,8 +186,7 @@ impl<'a> Problem<'a> {
         model.coefficients.iter_mut().zip(&layout.spline_index).for_each(|(value, &index)| *value += step[index]);
         model.shape.0.iter_mut().zip(&step[layout.border..]).for_each(|(value, step)| *value += step);
         for ((line, prior), &index) in model.lines.iter_mut().zip(&layout.line_index) {
-            let (shift, narrowest) =
-                (LONGEST_STEP.1 * line.width(), self.bins.at(&self.bins.row_spacing, line.centre).ln());
+            let (shift, narrowest) = (LONGEST_STEP.1 * line.width(), self.bins.row_spacing[line.bin].ln());
             *line = Line {
                 height: (line.height + step[index]).max(line.height / 20.0),
                 centre: line.centre + step[index + 1].max(-shift).min(shift),

@@ -7,11 +7,10 @@ use utoipa::ToSchema;
 
 use self::gibbs::HypocrisyOptions;
 use crate::error::{Error, Result};
-use crate::fit::Fit;
-use crate::fit::adaptive::Adaptive;
 use crate::fit::gibbs::Outcome;
 use crate::fit::kernel::PRODUCT;
 use crate::fit::roots::Rooted;
+use crate::fit::{Fit, stitched};
 use crate::noise::{Model, Noise, Observed};
 use crate::posterior::{PosteriorOptions, Solver};
 use crate::prior::covariance::Profile;
@@ -103,10 +102,10 @@ impl PriorOptions {
         }
         let Observed { series, noise, .. } = observed;
         let adaptive =
-            |series: &Series, noise: &Noise| Adaptive::new(series, noise, self.kind == PriorKind::Auto, progress);
+            |series: &Series, noise: &Noise| stitched::fit(series, noise, self.kind == PriorKind::Auto, progress);
         let fit: Box<dyn Fit> = match noise.summary.model {
             Model::Anscombe => Box::new(Rooted::new(series, noise, adaptive)?),
-            _ => Box::new(adaptive(series, noise)?),
+            _ => adaptive(series, noise)?,
         };
         Ok(Fitted { fit, used: self, warnings: Vec::new(), gibbs: None })
     }
