@@ -27,7 +27,7 @@ fn main() -> Outcome {
 
 fn plot(name: &str, job: &str, request: &Value) -> Outcome {
     let svg = output(job, &input(request.to_string(), ""), Format::Svg)?;
-    Ok(std::fs::write(format!("{}/docs/figures/{name}.svg", env!("CARGO_MANIFEST_DIR")), svg.bytes)?)
+    Ok(std::fs::write(format!("{}/docs/figures/{name}.svg", env!("CARGO_MANIFEST_DIR")), svg.pieces.concat())?)
 }
 
 /// Debye's scattering, in counts, from a ball of gold 2 nm across.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::failure;
@@ -34,8 +34,9 @@ pub fn make_folder(path: &Path) -> Result<()> {
         .map_err(|error| failure(format_args!("the folder {} cannot be made", path.display()), error))
 }
 
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    fs::write(path, bytes).map_err(|error| failure(format_args!("{} cannot be written", path.display()), error))
+pub fn write(path: &Path, pieces: &[Vec<u8>]) -> Result<()> {
+    let written = fs::File::create(path).and_then(|mut file| pieces.iter().try_for_each(|piece| file.write_all(piece)));
+    written.map_err(|error| failure(format_args!("{} cannot be written", path.display()), error))
 }
 
 /// A file's name without its extension, unless that is a number, as in `scan.017`.

@@ -162,7 +162,7 @@ impl Call<'_> {
         let fields = Fields::parse(&Input { parts, options: self.options.clone() })?;
         let mut output = (self.kind.prepare)(fields, self.format)?.run(&request.progress)?;
         if let Some(path) = &request.output {
-            files::write(path, &std::mem::take(&mut output.bytes))?;
+            files::write(path, &std::mem::take(&mut output.pieces))?;
         }
         Ok(output)
     }
@@ -178,7 +178,7 @@ fn report(request: &Request, result: Result<Output>, several: bool) -> Result<()
         say("error", &error.detail);
     }
     let output = result?;
-    print(&output.bytes)?;
+    print(&output.pieces)?;
     output.warnings.iter().for_each(|warning| say("warning", &warning.message));
     output.remarks.iter().for_each(|remark| say("note", remark));
     Ok(())

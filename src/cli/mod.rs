@@ -50,7 +50,7 @@ fn run(matches: &ArgMatches) -> Result<()> {
         None => service::serve(settings(matches)),
         Some((name, matches)) => match Kind::named(name) {
             Some(kind) => job::run(kind, matches),
-            None if name == "key" => print(format!("{}\n", service::generated_key(settings(matches))?).as_bytes()),
+            None if name == "key" => print(&[(service::generated_key(settings(matches))? + "\n").into()]),
             None if name == "health" => service::check_health(settings(matches)),
             None => service::serve(settings(matches)),
         },
@@ -62,9 +62,9 @@ fn settings<T: FromArgMatches>(matches: &ArgMatches) -> T {
 }
 
 /// A reader that stops early, as `head` does, is no error.
-fn print(bytes: &[u8]) -> Result<()> {
+fn print(pieces: &[Vec<u8>]) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    match pieces.iter().try_for_each(|piece| stdout.write_all(piece)).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(failure("the output cannot be written", error)),
         _ => Ok(()),
     }

@@ -1,6 +1,6 @@
 //! The forms of a file's inventory.
 
-use super::{Format, Report, Table, json};
+use super::{Format, Pieces, Report, Table, json};
 use crate::error::Result;
 use crate::formats::{Inventory, ListedColumn, ListedScan};
 
@@ -12,7 +12,7 @@ impl Report for Inventory {
         self.problem.iter().map(|problem| format!("as it is, the file would be refused: {}", problem.detail)).collect()
     }
 
-    fn json(&self) -> Result<Vec<u8>> {
+    fn json(&self) -> Result<Pieces> {
         json::write_indented(self)
     }
 

@@ -6,75 +6,90 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
-use super::write_in_parallel;
+use super::{PIECE_NUMBERS, Pieces, write_in_parallel};
 use crate::error::{Code, Error, Result};
 
-/// Of a number with its comma, or a little more.
-const USUAL_BYTES: usize = 21;
+/// A shorter run of numbers is written at once.
+const SHORT_RUN: usize = 64;
 
-pub fn write(reply: &(impl Serialize + ?Sized)) -> Result<Vec<u8>> {
-    // Growing a long reply would copy it several times.
-    let mut count = 0;
-    reply.serialize(&mut serde_json::Serializer::with_formatter(io::sink(), Counter(&mut count))).map_err(unwritten)?;
-    let text = RefCell::new(Text { bytes: Vec::with_capacity(USUAL_BYTES * count), ..Text::default() });
+pub fn write(reply: &(impl Serialize + ?Sized)) -> Result<Pieces> {
+    let text = RefCell::new(Text::default());
     let written = reply.serialize(&mut serde_json::Serializer::with_formatter(Handle(&text), Handle(&text)));
     written.map_err(unwritten)?;
     let mut text = text.into_inner();
     text.append(b"\n");
-    Ok(text.bytes)
+    text.closed.push(text.open);
+    Ok(write_in_parallel(text.closed, |out, mut stretch| {
+        out.extend_from_slice(&stretch.bytes);
+        stretch.run.write(out);
+    }))
 }
 
 /// For a reply that people read as it is.
-pub fn write_indented(reply: &impl Serialize) -> Result<Vec<u8>> {
-    serde_json::to_string_pretty(reply).map(|text| (text + "\n").into_bytes()).map_err(unwritten)
+pub fn write_indented(reply: &impl Serialize) -> Result<Pieces> {
+    serde_json::to_string_pretty(reply).map(|text| vec![(text + "\n").into_bytes()]).map_err(unwritten)
 }
 
 fn unwritten(error: serde_json::Error) -> Error {
     Error::new(Code::Internal, format!("the reply could not be written: {error}"))
 }
 
-/// Counts the numbers, and writes none.
-struct Counter<'a>(&'a mut usize);
+#[derive(Default)]
+struct Text {
+    closed: Vec<Stretch>,
+    open: Stretch,
+}
 
-impl Formatter for Counter<'_> {
-    #[inline]
-    fn write_f64<W: Write + ?Sized>(&mut self, _: &mut W, _: f64) -> io::Result<()> {
-        *self.0 += 1;
-        Ok(())
-    }
+/// Some text, and the numbers that come after it.
+#[derive(Default)]
+struct Stretch {
+    bytes: Vec<u8>,
+    run: Run,
 }
 
 #[derive(Default)]
-struct Text {
-    bytes: Vec<u8>,
-    /// The numbers that come after `bytes`, with NaN for null.
-    run: Vec<f64>,
-    /// Whether another item of the array follows the run.
+struct Run {
+    /// With NaN for null.
+    numbers: Vec<f64>,
+    /// Whether another item of the array follows them.
     continues: bool,
+}
+
+impl Run {
+    /// Leaves the run empty.
+    fn write(&mut self, out: &mut Vec<u8>) {
+        let (mut buffer, ends) = (zmij::Buffer::new(), !self.numbers.is_empty() && !self.continues);
+        for value in self.numbers.drain(..) {
+            out.extend_from_slice(if value.is_nan() { "null" } else { buffer.format_finite(value) }.as_bytes());
+            out.push(b',');
+        }
+        out.truncate(out.len() - usize::from(ends));
+    }
 }
 
 impl Text {
     #[inline]
     fn hold(&mut self, value: f64) {
-        self.run.push(value);
-        self.continues = false;
+        if self.open.run.numbers.len() == PIECE_NUMBERS {
+            self.close();
+        }
+        self.open.run.numbers.push(value);
+        self.open.run.continues = false;
     }
 
     fn append(&mut self, bytes: &[u8]) {
-        if !self.run.is_empty() {
-            write_in_parallel(&mut self.bytes, self.run.len(), 1, |out, range| {
-                let mut buffer = zmij::Buffer::new();
-                for &value in &self.run[range] {
-                    out.extend_from_slice(if value.is_nan() { "null" } else { buffer.format_finite(value) }.as_bytes());
-                    out.push(b',');
-                }
-            });
-            if !self.continues {
-                self.bytes.pop();
-            }
-            self.run.clear();
+        if self.open.run.numbers.len() < SHORT_RUN {
+            self.open.run.write(&mut self.open.bytes);
+        } else {
+            self.close();
         }
-        self.bytes.extend_from_slice(bytes);
+        self.open.bytes.extend_from_slice(bytes);
+    }
+
+    #[cold]
+    fn close(&mut self) {
+        let run = Run { numbers: Vec::with_capacity(self.open.run.numbers.len()), continues: false };
+        self.closed.push(std::mem::replace(&mut self.open, Stretch { bytes: Vec::new(), run }));
     }
 }
 
@@ -105,11 +120,11 @@ impl Formatter for Handle<'_> {
 
     #[inline]
     fn begin_array_value<W: Write + ?Sized>(&mut self, _: &mut W, first: bool) -> io::Result<()> {
-        let mut text = self.0.borrow_mut();
-        if !text.run.is_empty() {
-            text.continues = true;
+        let Stretch { bytes, run } = &mut self.0.borrow_mut().open;
+        if !run.numbers.is_empty() {
+            run.continues = true;
         } else if !first {
-            text.bytes.push(b',');
+            bytes.push(b',');
         }
         Ok(())
     }

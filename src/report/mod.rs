@@ -12,8 +12,6 @@ mod repeats;
 mod table;
 mod toolbox;
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -60,11 +58,14 @@ impl Format {
     }
 }
 
+/// Text in the pieces that it was written in. Joining those of a long reply would take time, and as much memory again.
+pub type Pieces = Vec<Vec<u8>>;
+
 /// A finished reply.
 #[derive(Clone, Debug)]
 pub struct Output {
     pub format: Format,
-    pub bytes: Vec<u8>,
+    pub pieces: Pieces,
     pub warnings: Vec<Warning>,
     /// What else a person should be told, in sentences, such as which rows were left out.
     pub remarks: Vec<String>,
@@ -91,7 +92,7 @@ pub trait Report: Serialize {
         self.record().map(|record| curve::remarks(&record.excluded)).unwrap_or_default()
     }
 
-    fn json(&self) -> Result<Vec<u8>> {
+    fn json(&self) -> Result<Pieces> {
         json::write(self)
     }
 
@@ -104,13 +105,13 @@ pub trait Report: Serialize {
     }
 
     fn output(&self, format: Format, plot: &PlotOptions) -> Result<Output> {
-        let bytes = match format {
+        let pieces = match format {
             Format::Json => Some(self.json()?),
             Format::Csv => self.table().map(|table| table.to_csv()).transpose()?,
-            Format::Svg => self.figure(plot).map(|figure| figure.to_svg()).transpose()?,
+            Format::Svg => self.figure(plot).map(|figure| figure.to_svg().map(|svg| vec![svg])).transpose()?,
         };
-        let bytes = bytes.ok_or_else(|| not_offered(format, Self::FORMATS))?;
-        Ok(Output { format, bytes, warnings: self.warnings(), remarks: self.remarks() })
+        let pieces = pieces.ok_or_else(|| not_offered(format, Self::FORMATS))?;
+        Ok(Output { format, pieces, warnings: self.warnings(), remarks: self.remarks() })
     }
 }
 
@@ -119,26 +120,16 @@ pub fn not_offered(format: Format, offered: &[Format]) -> Error {
     Error::invalid("format", format!("this job has no {} form; ask for {}", format.name(), offered.join(" or ")))
 }
 
-/// Numbers that one thread writes. Fewer would not repay waking it.
-const CHUNK_NUMBERS: usize = 4096;
-/// The longest that a number can be, with its separator.
-const NUMBER_BYTES: usize = 25;
+/// Numbers that one thread writes at a time. Fewer would not repay handing them over.
+const PIECE_NUMBERS: usize = 2048;
 
-/// Appends the text of `count` items, each about `width` numbers, which threads write a range at a time.
-fn write_in_parallel(out: &mut Vec<u8>, count: usize, width: usize, write: impl Fn(&mut Vec<u8>, Range<usize>) + Sync) {
-    let step = (CHUNK_NUMBERS / width.max(1)).max(1);
-    if count <= step {
-        return write(out, 0..count);
-    }
-    // A round at a time, so that the pieces are still in the cache when they are joined.
-    let mut pieces = vec![Vec::new(); (16 * rayon::current_num_threads()).min(count.div_ceil(step))];
-    for first in (0..count).step_by(step * pieces.len()) {
-        pieces.par_iter_mut().enumerate().for_each(|(index, piece)| {
-            let start = (first + index * step).min(count);
-            piece.clear();
-            piece.reserve(step * width * NUMBER_BYTES);
-            write(piece, start..count.min(start + step));
-        });
-        pieces.iter().for_each(|piece| out.extend_from_slice(piece));
-    }
+/// The text of each item, which threads write.
+fn write_in_parallel<T: Send>(items: Vec<T>, write: impl Fn(&mut Vec<u8>, T) + Sync) -> Pieces {
+    // Through a buffer that is used again, so that a piece has no room to spare.
+    let piece = |buffer: &mut Vec<u8>, item| {
+        buffer.clear();
+        write(buffer, item);
+        buffer.clone()
+    };
+    items.into_par_iter().map_init(|| Vec::with_capacity(32 * PIECE_NUMBERS), piece).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::write_in_parallel;
+use super::{PIECE_NUMBERS, Pieces, write_in_parallel};
 use crate::error::Result;
 use crate::limits;
 use crate::numbers::Numbers;
@@ -61,14 +61,14 @@ impl<'a> Table<'a> {
     }
 
     /// Columns that are shorter than the longest are filled with NaN.
-    pub fn to_csv(&self) -> Result<Vec<u8>> {
+    pub fn to_csv(&self) -> Result<Pieces> {
         let rows = self.columns.iter().map(Column::len).max().unwrap_or(0);
         // The job has counted its own numbers against the limit, but not these.
         limits::check_reply(self.columns.iter().map(|column| rows - column.len()).sum())?;
-        let mut csv = (self.names.join(",") + "\n").into_bytes();
-        write_in_parallel(&mut csv, rows, self.columns.len(), |out, rows| {
+        let step = (PIECE_NUMBERS / self.columns.len().max(1)).max(1);
+        let mut csv = write_in_parallel((0..rows).step_by(step).collect(), |out, first| {
             let mut buffer = zmij::Buffer::new();
-            for row in rows {
+            for row in first..rows.min(first + step) {
                 for column in &self.columns {
                     out.extend_from_slice(column.cell(row, &mut buffer).unwrap_or("NaN").as_bytes());
                     out.push(b',');
@@ -77,6 +77,7 @@ impl<'a> Table<'a> {
                 out.push(b'\n');
             }
         });
+        csv.insert(0, (self.names.join(",") + "\n").into_bytes());
         Ok(csv)
     }
 }

@@ -7,12 +7,13 @@ use axum::body::Body;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use futures_util::stream;
 use serde::Serialize;
 
 use super::headers::WARNINGS;
 use super::memory::Memory;
 use super::store::{Content, Store};
-use crate::error::{Error, Problem};
+use crate::error::{Error, Problem, Result};
 use crate::report::{Format, Output};
 
 pub const PROBLEM_TYPE: &str = "application/problem+json";
@@ -40,18 +41,20 @@ impl IntoResponse for Problem {
 
 /// A result that counts against `memory` until it has been sent.
 pub fn fresh(output: Output, memory: &Memory) -> Response {
-    result(output.format, &warning_codes(&output), memory.adopt(output.bytes).into())
+    let (codes, size) = (warning_codes(&output), output.pieces.iter().map(Vec::len).sum());
+    let pieces: Vec<Result<_>> = output.pieces.into_iter().map(|piece| Ok(memory.adopt(piece))).collect();
+    result(output.format, &codes, Body::from_stream(stream::iter(pieces)), size)
 }
 
-/// A stored result or scan, sent as it is read. Its declared length lets the client see if it is cut short.
+/// A stored result or scan, sent as it is read.
 pub fn stored(store: &Arc<Store>, content: Content, format: Format, warning_codes: &str) -> Response {
-    let mut response = result(format, warning_codes, Body::from_stream(store.read(content)));
-    response.headers_mut().insert(CONTENT_LENGTH, content.size.into());
-    response
+    result(format, warning_codes, Body::from_stream(store.read(content)), content.size)
 }
 
-fn result(format: Format, warning_codes: &str, body: Body) -> Response {
+/// The declared length lets the client see if it is cut short.
+fn result(format: Format, warning_codes: &str, body: Body, size: usize) -> Response {
     let mut response = Response::new(body);
+    response.headers_mut().insert(CONTENT_LENGTH, size.into());
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(format.media_type()));
     if let Some(codes) = HeaderValue::from_str(warning_codes).ok().filter(|codes| !codes.is_empty()) {
         response.headers_mut().insert(WARNINGS, codes);

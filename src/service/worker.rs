@@ -108,7 +108,8 @@ async fn record(service: &Service, claim: &Claim, outcome: Result<Output>) {
     let store = &service.store;
     let (status, recorded) = match outcome {
         Ok(output) => {
-            let (warnings, bytes) = (warning_codes(&output), Bytes::from(output.bytes));
+            let (warnings, bytes) = (warning_codes(&output), Bytes::from(output.pieces.concat()));
+            drop(output);
             (Status::Done, persist(|| store.finish(claim, &bytes, &warnings)).await)
         }
         Err(error) if error.code == Code::Busy => {

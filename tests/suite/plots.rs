@@ -95,7 +95,7 @@ fn greys(address: &str) -> (usize, Vec<u8>) {
 
 fn try_plot(name: &str, request: &Value, query: &str) -> Result<Plot> {
     let output = job::output(name, &input(request.to_string(), query), Format::Svg)?;
-    Ok(Plot::parse(&String::from_utf8(output.bytes).unwrap()))
+    Ok(Plot::parse(&String::from_utf8(output.pieces.concat()).unwrap()))
 }
 
 fn plot(name: &str, request: &Value, query: &str) -> Plot {

@@ -70,7 +70,7 @@ struct Plain<T>(T);
 impl<T: Serialize> Report for Plain<T> {}
 
 fn written(value: impl Serialize) -> String {
-    String::from_utf8(Plain(value).output(Format::Json, &PlotOptions::default()).unwrap().bytes).unwrap()
+    String::from_utf8(Plain(value).output(Format::Json, &PlotOptions::default()).unwrap().pieces.concat()).unwrap()
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
@@ -320,7 +320,7 @@ fn names_in_csv_stay_text() {
     let mut table = Table::default();
     table.words("=name", ["@SUM(A1)", "a,\"b\"\nc", "plain"]);
     table.numbers("value", vec![-1.5, f64::NAN, 2.0]);
-    assert_eq!(table.to_csv().unwrap(), b"'=name,value\n'@SUM(A1),-1.5\n\"a,\"\"b\"\"\nc\",NaN\nplain,2.0\n");
+    assert_eq!(table.to_csv().unwrap().concat(), b"'=name,value\n'@SUM(A1),-1.5\n\"a,\"\"b\"\"\nc\",NaN\nplain,2.0\n");
 }
 
 #[test]

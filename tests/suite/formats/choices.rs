@@ -10,7 +10,8 @@ fn repeats(text: &str, query: &str) -> Vec<Scan> {
 }
 
 fn inspect(file: &str, query: &str) -> Value {
-    serde_json::from_slice(&job::output("inspect", &job::input(file, query), Format::Json).unwrap().bytes).unwrap()
+    serde_json::from_slice(&job::output("inspect", &job::input(file, query), Format::Json).unwrap().pieces.concat())
+        .unwrap()
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub fn output(name: &str, input: &Input, format: Format) -> Result<Output> {
 /// The JSON reply of a job in the table.
 pub fn post(name: &str, request: Value) -> Result<Value> {
     let output = output(name, &input(request.to_string(), ""), Format::Json)?;
-    Ok(serde_json::from_slice(&output.bytes).expect("replies are strict JSON"))
+    Ok(serde_json::from_slice(&output.pieces.concat()).expect("replies are strict JSON"))
 }
 
 /// An array of a JSON reply, with NaN for null.
@@ -74,5 +74,5 @@ impl Csv {
 
 /// The CSV reply of a job in the table.
 pub fn csv(name: &str, request: &Value, query: &str) -> Csv {
-    Csv::parse(&output(name, &input(request.to_string(), query), Format::Csv).unwrap().bytes)
+    Csv::parse(&output(name, &input(request.to_string(), query), Format::Csv).unwrap().pieces.concat())
 }
