@@ -79,7 +79,8 @@ pub fn estimate(series: &Series, mut stated: Stated, correlation: Option<&[f64]>
     let agrees = rows < 8 || (size.cbrt() - 1.0).abs() < 0.03 + 3.3 / (rows as f64).sqrt();
     let excess_is_signal = || size > 1.0 && 1.5 * size < typical(&power_of(&probes.coarse()));
     if may_stand && (agrees || excess_is_signal()) {
-        return Found::plain(stated.weight, stated.counts);
+        // Beam jitter exceeds counting noise in the brightest stretches alone.
+        return Found { doubt: probes.bursts(&profile.unit, &power), ..Found::plain(stated.weight, stated.counts) };
     }
     let mut revision = Revision::new(&probes, &stated, &power, size);
     let plateau =
