@@ -2,6 +2,7 @@
 
 use super::frame::{Frame, Moments};
 use super::mixture::Mixture;
+use super::ripples::Ripples;
 use super::splines::{LEAST_ROWS, Splines};
 use super::wiggles::{Independent, Part, Wiggles};
 use super::{Fit, few, holes};
@@ -20,6 +21,7 @@ pub struct Adaptive {
     splines: Option<Splines>,
     /// Absent if the line model was not wanted, or the scan has no lines.
     mixture: Option<Mixture>,
+    ripples: Ripples,
 }
 
 impl Adaptive {
@@ -34,7 +36,16 @@ impl Adaptive {
             }
             _ => None,
         };
-        Ok(Self { frame, splines, mixture })
+        let mut fit = Self { frame, splines, mixture, ripples: Ripples::default() };
+        if let Some(at_rows) = fit.at_rows() {
+            fit.ripples = Ripples::find(&fit.frame, &at_rows.mean);
+        }
+        Ok(fit)
+    }
+
+    /// Without the ripples.
+    fn at_rows(&self) -> Option<&Moments> {
+        self.mixture.as_ref().map(|mixture| &mixture.at_rows).or(self.splines.as_ref().map(|splines| &splines.at_rows))
     }
 
     /// ℓ at `u`, in the frame.
@@ -56,13 +67,13 @@ impl Adaptive {
             (None, _) => few::moments(&self.frame, u, reading),
         };
         if let Some(splines) = self.splines.as_ref().filter(|_| u != self.frame.u) {
-            if reading == Reading::Value {
-                let at_rows = self.mixture.as_ref().map_or(&splines.at_rows, |mixture| &mixture.at_rows);
+            if let Some(at_rows) = self.at_rows().filter(|_| reading == Reading::Value) {
                 holes::restrain(&self.frame, at_rows, u, &mut moments);
             }
             let per_length = i32::from(reading == Reading::Slope);
             holes::widen(&self.frame, &splines.at_rows.mean, u, per_length, &mut moments.variance);
         }
+        self.ripples.add_to(&mut moments, u, reading);
         if let Some(doubt) = &self.frame.doubt {
             let doubt = match reading {
                 Reading::Value => interpolate(&self.frame.u, doubt, u),
@@ -110,25 +121,23 @@ impl Adaptive {
             (mean, sd, Link::Identity)
         };
         let wanted = zip_map([&spread], |[spread]| spread * spread);
-        let scatter = Box::new(Wiggles::new(move || self.parts(&u, reading, &wanted)));
+        let scatter = Box::new(Wiggles::new(wanted, move || self.parts(&u, reading, &variance)));
         Posterior { centre, spread, link, scatter }
     }
 
-    /// What the draws at `u` are made of, if they are to have this variance.
+    /// What the draws at `u` are made of, where the variance is this.
     fn parts(&self, u: &[f64], reading: Reading, variance: &[f64]) -> Vec<Part<'_>> {
-        match (&self.splines, &self.mixture) {
-            (Some(splines), Some(mixture)) => {
-                let of_lines =
-                    zip_map([variance, &mixture.share(&self.frame, u)], |[variance, share]| share * variance);
-                let rest = zip_map([variance, &of_lines], |[variance, of_lines]| variance - of_lines);
-                vec![
-                    (Box::new(splines.response(u, reading)), rest),
-                    (Box::new(mixture.lines.response(u, reading)), of_lines),
-                ]
-            }
-            (Some(splines), None) => vec![(Box::new(splines.response(u, reading)), variance.to_vec())],
-            (None, _) => vec![(Box::new(Independent(u.len())), variance.to_vec())],
+        let Some(splines) = &self.splines else { return vec![(Box::new(Independent(u.len())), variance.to_vec())] };
+        let (ripples, mut parts) = (self.ripples.parts(u, reading), Vec::<Part>::new());
+        let less = |all: Vec<f64>, (_, own): &Part| zip_map([&all, own], |[all, own]| (all - own).max(0.0));
+        let rest = ripples.iter().fold(variance.to_vec(), less);
+        if let Some(mixture) = &self.mixture {
+            let of_lines = zip_map([&rest, &mixture.share(&self.frame, u)], |[rest, share]| share * rest);
+            parts.push((Box::new(mixture.lines.response(u, reading)), of_lines));
         }
+        parts.push((Box::new(splines.response(u, reading)), parts.iter().fold(rest, less)));
+        parts.extend(ripples);
+        parts
     }
 }
 
@@ -147,7 +156,7 @@ impl Fit for Adaptive {
 
     fn effective_dof(&self) -> f64 {
         let of_splines = self.splines.as_ref().map_or(self.frame.rows() as f64, |splines| splines.effective_dof());
-        self.mixture.as_ref().map_or(of_splines, |mixture| mixture.effective_dof)
+        self.mixture.as_ref().map_or(of_splines, |mixture| mixture.effective_dof) + self.ripples.effective_dof()
     }
 
     fn log_evidence(&self) -> f64 {

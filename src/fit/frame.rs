@@ -10,7 +10,8 @@ use crate::scan::Series;
 const SPACING_BLOCK: usize = 8;
 /// Rows that a typical value is taken from.
 const TYPICAL_ROWS: usize = 101;
-
+/// The least level, in counts a row, that a weight is taken from.
+pub const LEAST_COUNTS: f64 = 0.05;
 /// In steps: a position farther from the scan is taken to be here, so that a band stays finite.
 const FARTHEST: f64 = 1e30;
 
@@ -88,6 +89,14 @@ impl Frame {
     pub fn floor(&self) -> Option<f64> {
         let zero = -self.offset / self.unit;
         (self.counts || bounds(&self.y).0 >= zero).then_some(zero)
+    }
+
+    /// Each row's inverse variance under this signal.
+    pub fn precision(&self, signal: &[f64]) -> Vec<f64> {
+        if !self.counts {
+            return self.weight.clone();
+        }
+        zip_map([&self.weight, signal], |[weight, signal]| weight / signal.max(LEAST_COUNTS / weight))
     }
 
     /// Each row's −2 ln likelihood under this signal, less that of a perfect fit.

@@ -40,13 +40,7 @@ impl Mixture {
     fn weigh(frame: &Frame, splines: &Splines, lines: Laplace) -> Self {
         let (theirs, ours) =
             (&splines.at_rows, kept_positive(frame, lines.moments(&frame.u, Reading::Value), &splines.at_rows));
-        let weight = if frame.counts {
-            zip_map([&frame.weight, &ours.mean, &theirs.mean], |[weight, a, b]| {
-                weight / ((a + b) / 2.0).max(0.05 / weight)
-            })
-        } else {
-            frame.weight.clone()
-        };
+        let weight = frame.precision(&zip_map([&ours.mean, &theirs.mean], |[a, b]| (a + b) / 2.0));
         let freedom = zip_map([&weight, &ours.variance, &theirs.variance], |[weight, a, b]| {
             (weight * a).min(1.0) - (weight * b).min(1.0)
         });

@@ -8,6 +8,7 @@ mod holes;
 pub mod kernel;
 pub mod lines;
 mod mixture;
+mod ripples;
 pub mod roots;
 pub mod splines;
 pub mod stitched;

@@ -25,32 +25,34 @@ pub trait Response: Send + Sync {
     fn covariance_with(&self, point: usize) -> Vec<f64>;
 }
 
-/// A response, and the variance that it is to have at each point.
+/// A response, and the variance that it accounts for at each point.
 pub type Part<'a> = (Box<dyn Response + 'a>, Vec<f64>);
 
 /// The sum of independent parts. They are made on first use, since most requests draw nothing.
 pub struct Wiggles<'a> {
+    /// The variance that they are scaled to have together.
+    wanted: Vec<f64>,
     make: Box<dyn Fn() -> Vec<Part<'a>> + Send + Sync + 'a>,
     /// Each response, with the factor on it at each point.
     scaled: OnceLock<Vec<Part<'a>>>,
 }
 
 impl<'a> Wiggles<'a> {
-    pub fn new(make: impl Fn() -> Vec<Part<'a>> + Send + Sync + 'a) -> Self {
-        Self { make: Box::new(make), scaled: OnceLock::new() }
+    pub fn new(wanted: Vec<f64>, make: impl Fn() -> Vec<Part<'a>> + Send + Sync + 'a) -> Self {
+        Self { wanted, make: Box::new(make), scaled: OnceLock::new() }
     }
 
     fn scaled(&self) -> &[Part<'a>] {
-        let scale = |(response, wanted): Part<'a>| {
-            let factor = zip_map(
-                [&wanted, &response.variance()],
-                |[wanted, own]| if own > 0.0 { (wanted / own).sqrt() } else { 0.0 },
-            );
-            (response, factor)
-        };
         self.scaled.get().unwrap_or_else(|| {
             // Made outside the lock: a thread that waits on a subtask may take up another draw, and come here again.
-            let parts = (self.make)().into_iter().map(scale).collect();
+            let mut parts = (self.make)();
+            let add = |sum: Vec<f64>, (_, share): &Part| zip_map([&sum, share], |[sum, share]| sum + share);
+            let total = parts.iter().fold(vec![0.0; self.wanted.len()], add);
+            for (response, share) in &mut parts {
+                *share = zip_map([&self.wanted, share, &total, &response.variance()], |[wanted, share, total, own]| {
+                    if own * total > 0.0 { (wanted * (share / total) / own).sqrt() } else { 0.0 }
+                });
+            }
             self.scaled.get_or_init(|| parts)
         })
     }
@@ -101,7 +103,16 @@ impl<'a, const Q: usize> SplineResponse<'a, Q> {
         Self { factor, covariance, rows: basis.design(u, reading) }
     }
 
-    fn curve(&self, coefficients: &[f64]) -> Vec<f64> {
+    /// With a factor on each point.
+    pub fn times(mut self, factors: impl Iterator<Item = f64>) -> Self {
+        self.rows
+            .iter_mut()
+            .zip(factors)
+            .for_each(|((_, values), factor)| *values = values.map(|value| factor * value));
+        self
+    }
+
+    pub fn curve(&self, coefficients: &[f64]) -> Vec<f64> {
         self.rows.iter().map(|(first, values)| dot(values, &coefficients[*first..])).collect()
     }
 }

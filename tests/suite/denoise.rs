@@ -64,6 +64,34 @@ fn steps_chirps_and_decays_are_followed() {
 }
 
 #[test]
+fn a_ripple_under_the_noise_is_kept_whether_it_fades_or_drifts() {
+    let ripples: [fn(f64) -> f64; 3] =
+        [|x| 0.5 * (0.6 * x).sin(), |x| 4.0 * (-x / 400.0).exp() * x.sin(), |x| 1.2 * (x + x * x / 7000.0).sin()];
+    for (kind, ripple) in ripples.into_iter().enumerate() {
+        let truth: Vec<f64> = (0..1500).map(|row| ripple(f64::from(row))).collect();
+        let reply = denoise(json!({"y": noisy(&truth, 1.0, &mut rng(5)), "samples": 300, "include": ["derivative"]}));
+        let (curve, slope) = (&reply.curve, reply.extras.derivative.unwrap());
+        assert!(error(curve, &truth, |_| 1.0) < 0.12 && coverage(curve, &truth) > 0.85, "kind {kind}");
+        let slopes: Vec<f64> = (0..1500).map(f64::from).map(|x| (ripple(x + 1e-3) - ripple(x)) / 1e-3).collect();
+        assert!(coverage(&slope, &slopes) > 0.8, "kind {kind}");
+        let inside = curve.samples.iter().flatten().map(|draw| coverage(curve, draw));
+        assert!((mean(inside) - 0.95).abs() < 0.02, "kind {kind}");
+    }
+}
+
+#[test]
+fn beam_jitter_on_a_bright_peak_is_in_the_band() {
+    let truth: Vec<f64> = (0..1000).map(|row| 5.0 + 1e6 * line(f64::from(row), 400.0, 50.0, 0.0)).collect();
+    let top = |seed| {
+        let beam = noisy(&[1.0; 1000], 0.02, &mut rng(seed));
+        let lit: Vec<f64> = truth.iter().zip(beam).map(|(truth, beam)| truth * beam).collect();
+        let curve = denoise(json!({"y": counts(&lit, &mut rng(seed + 100))})).curve;
+        mean((360..440).map(|row| f64::from((curve.lower[row]..curve.upper[row]).contains(&truth[row]))))
+    };
+    assert!(mean((0..10).map(top)) > 0.85);
+}
+
+#[test]
 fn pure_noise_comes_back_flat_however_long_it_is() {
     for (points, level) in [(1500, 0.4), (1500, 700.0), (60_000, 25.0)] {
         let reply = denoise(json!({"y": counts(&vec![level; points], &mut rng(3))}));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::start::Start;
-use crate::fit::frame::Frame;
+use crate::fit::frame::{Frame, LEAST_COUNTS};
 use crate::fit::splines::Splines;
 use crate::linalg::lanes::LANES;
 use crate::linalg::sequence::{interpolate_at, nearest};
@@ -16,8 +16,6 @@ const BIN_LENGTHS: f64 = 1.0;
 const TILE_WIDTHS: f64 = 5.0;
 /// The fewest bins in a tile, below which its overhead outweighs its sparsity.
 const TILE_BINS: usize = 24;
-/// The least level, in counts a row, that a weight is taken from.
-const LEAST_COUNTS: f64 = 0.05;
 
 pub struct Bins {
     pub u: Vec<f64>,
