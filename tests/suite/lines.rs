@@ -104,6 +104,18 @@ fn noise_has_no_lines_and_is_all_background() {
 }
 
 #[test]
+fn a_bright_line_does_not_hide_a_weak_one_in_a_dark_stretch() {
+    let x = linspace(0.0, 2000.0, 2001);
+    let lines = [(300.0, 2e5), (420.0, 6e4), (1500.0, 40.0)];
+    let truth: Vec<f64> = x
+        .iter()
+        .map(|&x| 3.0 + lines.iter().map(|&(at, height)| height * line(x, at, 14.0, 0.0)).sum::<f64>())
+        .collect();
+    let found = decompose(&x, &counts(&truth, &mut rng(6))).lines;
+    assert!(found.iter().any(|line| (line.position.mean - 1500.0).abs() < 2.0), "{found:?}");
+}
+
+#[test]
 fn counts_never_get_a_negative_background() {
     let x = linspace(0.0, 100.0, 1500);
     let truth: Vec<f64> =

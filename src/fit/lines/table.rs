@@ -29,6 +29,8 @@ const SLACK: f64 = 0.02;
 const SLACK_FOR_MISFIT: f64 = 3.0;
 /// Lines are measured from the lowest point within this share of the scan, and at most this many rows.
 const BASE_REACH: (f64, usize) = (0.025, 500);
+/// The mean height counts for at most this many times the level, or it would hide the lines of a dark stretch.
+const DARK_RISE: f64 = 3.0;
 /// Lines within this many widths of each other are one line with an odd shape.
 const SAME_LINE: f64 = 1.0 / 3.0;
 /// The largest relative error that a hidden top is given.
@@ -115,7 +117,7 @@ impl Table {
 fn fit_lines(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Option<(Laplace, f64)>> {
     let Moments { mean, variance } = &splines.at_rows;
     let sign = skew_sign(frame, mean);
-    let square_rise = square_rise(&zip_map([mean], move |[mean]| sign * mean));
+    let square_rise = square_rise(&zip_map([mean], move |[mean]| sign * mean), frame.floor().filter(|_| sign > 0.0));
     let doubt = frame.doubt.clone().unwrap_or_else(|| vec![0.0; frame.rows()]);
     let leeway = |slack: f64| zip_map([&square_rise, &doubt], move |[rise, doubt]| slack * slack * rise + doubt);
     let first = leeway(SLACK);
@@ -139,14 +141,15 @@ fn fit_lines(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Op
 }
 
 /// The square of each row's height over the lowest point nearby, and of the mean such height.
-fn square_rise(curve: &[f64]) -> Vec<f64> {
+fn square_rise(curve: &[f64], floor: Option<f64>) -> Vec<f64> {
     let block = ((BASE_REACH.0 * curve.len() as f64) as usize).clamp(2, BASE_REACH.1);
     let lows: Vec<f64> = curve.chunks(block).map(|block| bounds(block).0).collect();
     let bounds_near = |values: &[f64], index: usize, reach: usize| bounds(&values[around(index, reach, values.len())]);
     let rise: Vec<f64> =
         (0..curve.len()).map(|row| bounds_near(curve, row, 2).1 - bounds_near(&lows, row / block, 1).0).collect();
     let mean = rise.iter().sum::<f64>() / rise.len() as f64;
-    zip_map([&rise], move |[rise]| rise * rise + mean * mean)
+    let floor = floor.unwrap_or(f64::NEG_INFINITY);
+    zip_map([&rise, curve], move |[rise, level]| rise * rise + mean.min(DARK_RISE * (level - floor)).powi(2))
 }
 
 /// The share of the lines' height that the residuals exceed the noise by, and the sd of its square.
