@@ -49,6 +49,9 @@ pub fn refuse_text(text: &str) -> Result<()> {
     if is_binary(text) {
         return Err(unsupported("in an unknown binary format", EXPORT));
     }
+    if first_line(text).contains("EMSA/MAS") {
+        return Err(unsupported("EMSA/MAS", EXPORT));
+    }
     let known = TEXT.iter().find(|(start, _)| first_line(text).starts_with(start));
     known.map_or(Ok(()), |(_, what)| Err(unsupported(what, EXPORT)))
 }

@@ -121,6 +121,12 @@ pub fn link_errors(columns: &mut [Column]) -> Vec<Kind> {
             kinds[i] = Kind::Error;
         }
         link_nameless(columns, &kinds, &nameless);
+        // An error in per cent of its column is no sigma.
+        let in_per_cent: Vec<bool> =
+            columns.iter().map(|column| column.label.contains('%') || column.unit == "%").collect();
+        for (column, &own) in columns.iter_mut().zip(&in_per_cent) {
+            column.sigma = column.sigma.filter(|&sigma| own || !in_per_cent[sigma]);
+        }
     } else {
         kinds.iter_mut().filter(|kind| **kind == Kind::Error).for_each(|kind| *kind = Kind::Other);
     }
@@ -199,8 +205,13 @@ pub fn settle(mut columns: Vec<Column>) -> Table {
     let candidates: Vec<usize> = (0..columns.len()).filter(is_candidate).collect();
     let labelled = labelled_signal(&columns, &kinds, &candidates);
     let y = labelled.or(candidates.first().copied()).filter(|&y| kinds[y] != Kind::Text);
-    let is_monitor = y.is_some_and(|y| kinds[y] == Kind::Monitor && columns[y].sigma.is_none());
-    let in_doubt = numeric > 3 && labelled.is_none() || numeric > 2 && is_monitor;
+    // The second of three columns is y, unless the labels point elsewhere.
+    let is_rivalled = |y: usize| {
+        let is_monitor = kinds[y] == Kind::Monitor && columns[y].sigma.is_none();
+        numeric > 2 && is_monitor
+            || labelled.is_none() && kinds[y] != Kind::Signal && candidates.iter().any(|&i| kinds[i] == Kind::Signal)
+    };
+    let in_doubt = numeric > 3 && labelled.is_none() || y.is_some_and(is_rivalled);
     Table { columns, x, y, in_doubt, ..Table::default() }
 }
 

@@ -21,6 +21,10 @@ pub fn label(columns: &mut [Column], header: &str, separator: u8) -> Result<()> 
         columns.iter_mut().zip(labels).for_each(|(column, label)| column.label = shortened(label));
         return check_complete(columns[0].values.len(), declared);
     }
+    if let Some(labels) = listed_labels(header, columns.len()) {
+        columns.iter_mut().zip(labels).for_each(|(column, label)| column.label = shortened(label));
+        return Ok(());
+    }
     let lines = nearest_lines(header);
     let in_line = |i: usize, is_nearest| labels_in(lines.get(i)?, is_nearest, columns, separator);
     let units = in_line(0, true).filter(|cells| cells.iter().all(|cell| is_unit(cell)));
@@ -43,6 +47,34 @@ pub fn label(columns: &mut [Column], header: &str, separator: u8) -> Result<()> 
 pub fn title(header: &str) -> &str {
     let in_line = |line| strip_prefix_caseless(bare(line), "title")?.trim_start().strip_prefix([':', '=']);
     lines(header).find_map(in_line).unwrap_or_default()
+}
+
+/// The positions of a single column under a line with their start, step and end, as FullProf writes it.
+pub fn positions(header: &str, rows: usize) -> Option<Column> {
+    let in_line = |line: &str| {
+        let mut numbers = line.split_ascii_whitespace().map(number);
+        let [start, step, end] = [numbers.next()??, numbers.next()??, numbers.next()??];
+        (((end - start) / step + 1.0 - rows as f64).abs() < 0.1).then(|| Column::steps("", "", start, step, rows))
+    };
+    nearest_lines(header).into_iter().find_map(in_line)
+}
+
+/// Labels that have a line each, as in `# Column 2: I0` and DESY's `Col 2 monitor DOUBLE`.
+fn listed_labels(header: &str, width: usize) -> Option<Vec<&str>> {
+    let mut labels = vec![None; width];
+    let entries = lines(header).map(bare).filter_map(|line| {
+        let rest = strip_prefix_caseless(line, "column").or_else(|| strip_prefix_caseless(line, "col"))?;
+        let (index, label) = rest.trim_start_matches([' ', '.', '_', '#']).split_once([' ', '\t', ':', '='])?;
+        let label = label.trim_start_matches([' ', '\t', ':', '=']).trim_end();
+        Some((
+            index.parse::<usize>().ok()?.checked_sub(1)?,
+            label.trim_end_matches(" DOUBLE").trim_end_matches(" FLOAT"),
+        ))
+    });
+    for (index, label) in entries {
+        *labels.get_mut(index)? = Some(label);
+    }
+    labels.into_iter().collect()
 }
 
 /// Fit2D's header is a file name, the two labels and the number of points.
@@ -99,12 +131,14 @@ fn labels_in(line: &str, is_nearest: bool, columns: &[Column], separator: u8) ->
     })
 }
 
-/// Joins each unit in brackets, or after a slash, to the word before it.
+/// Joins each unit in brackets, or after a slash, to the word before it, and the two words of `Two Theta`.
 fn join_units(words: Vec<String>) -> Vec<String> {
     let mut labels: Vec<String> = Vec::new();
     let mut is_open = false;
     for word in words {
-        let continues = is_open || word.starts_with(['(', '[', '/']);
+        let is_two = labels.last().is_some_and(|last| last == "2" || last.eq_ignore_ascii_case("two"));
+        let continues =
+            is_two && strip_prefix_caseless(&word, "theta").is_some() || is_open || word.starts_with(['(', '[', '/']);
         is_open = word == "/" || ((is_open || word.contains(['(', '['])) && !word.contains([')', ']']));
         match labels.last_mut() {
             Some(label) if continues => label.extend([" ", &word]),

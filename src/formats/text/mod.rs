@@ -59,11 +59,23 @@ fn add_tables<'a>(contents: &mut Contents<'a>, text: &'a str, layout: Layout, wi
 
 fn table(block: Block, layout: &Layout) -> Result<Table> {
     let width = layout.numeric.len();
-    let skipped = if starts_with_numeric_header(&block.values, width) { width } else { 0 };
+    let is_data_frame = starts_as_data_frame(&block.values, width);
+    let skipped = if is_data_frame || starts_with_numeric_header(&block.values, width) { width } else { 0 };
     let mut columns = Column::from_rows(&block.values[skipped..], width);
     drop(block.values);
     header::label(&mut columns, block.header, layout.separator)?;
-    let columns = without_margins(columns, layout);
+    if is_data_frame {
+        columns.iter_mut().skip(1).zip(0..).for_each(|(column, name)| column.label = format!("[{name}]"));
+    }
+    let mut columns = without_margins(columns, layout);
+    if let [only] = &columns[..] {
+        columns.splice(..0, header::positions(block.header, only.values.len()));
+    }
+    if layout.separator != b',' && columns.iter().any(|column| has_points_for_thousands(&column.values)) {
+        let detail = "a column drops from whole numbers to ones such as 1.234, whose point may part thousands; save the \
+                      file with no thousands separators";
+        return Err(Error::new(Code::Ambiguous, detail));
+    }
     if matches!(&columns[..], [column] if width > 1 && column.moves() && column.is_monotonic()) {
         return Err(Error::invalid(
             "y_column",
@@ -99,6 +111,30 @@ fn starts_with_numeric_header(values: &[f64], width: usize) -> bool {
     let could_be_header = (values[0] == 0.0 && counts_rows(&values[..width])) || values[0] == (rows - 1) as f64;
     let (x, step) = (values[width], values[2 * width] - values[width]);
     could_be_header && step != 0.0 && first_column.is_monotonic() && !blocks::follows(x - values[0], step)
+}
+
+/// Whether the first row is `,0,1`, as a data frame with an index and unnamed columns is saved.
+fn starts_as_data_frame(values: &[f64], width: usize) -> bool {
+    let index = || values[width..].iter().step_by(width).copied().collect::<Vec<_>>();
+    width > 1
+        && values.len() > width
+        && values[0].is_nan()
+        && values[1] == 0.0
+        && counts_rows(&values[1..width])
+        && counts_rows(&index())
+}
+
+/// Whether whole numbers in the hundreds fall to small fractions and back, as 987 does to 1.034, and only so.
+fn has_points_for_thousands(values: &[f64]) -> bool {
+    let is_whole = |value: f64| value == value as i32 as f64;
+    let borders = || values.array_windows().filter(|&&[a, b]| (a + b).is_finite() && is_whole(a) != is_whole(b));
+    let falls = |&[a, b]: &[f64; 2]| {
+        let (whole, fraction) = if is_whole(a) { (a, b) } else { (b, a) };
+        (100.0..1000.0).contains(&whole) && (1.0..whole / 2.0).contains(&fraction)
+    };
+    // A dummy value among fractions is always the same.
+    let varies = || values.array_windows().any(|&[a, b]| is_whole(a) && is_whole(b) && a != b);
+    borders().all(falls) && borders().next().is_some() && varies()
 }
 
 /// Whether these are two unlabelled columns of whole numbers, of which the first makes no sense as positions.

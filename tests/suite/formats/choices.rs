@@ -27,8 +27,8 @@ fn columns_go_by_number_or_label() {
 }
 
 #[test]
-fn a_monitor_is_never_taken_for_the_signal() {
-    for labels in ["energy,I0,It", "tth,Monitor,detector", "angle,time,det"] {
+fn the_second_of_three_columns_is_not_taken_against_the_labels() {
+    for labels in ["energy,I0,It", "tth,Monitor,detector", "angle,time,det", "2theta,d,Intensity", "KE,BE,CPS"] {
         let text = format!("{labels}\n{}", rows("{x},2,{y}\n"));
         assert_refused(&text, "", Code::Ambiguous, "y_column");
         read_sample(&text, "y_column=3");

@@ -178,3 +178,37 @@ fn limits_hold() {
     assert_refused("1\n".repeat(2_000_001), "", Code::TooLarge, "2000000 points");
     assert_refused(("1 ".repeat(10_001) + "\n").repeat(2), "", Code::TooLarge, "10000 columns");
 }
+
+#[test]
+fn labels_may_have_a_line_each_or_two_words() {
+    for header in [
+        "# Column 1: energy\n# Column 2: I0\n# Column 3: counts\n",
+        "%d\n Col 1 tth DOUBLE\n Col 2 monitor DOUBLE\n Col 3 counts DOUBLE\n",
+        "# Two Theta Monitor Counts\n",
+    ] {
+        assert_eq!(read_sample(format!("{header}{}", rows("{x} 5000 {y}\n")), "").sigma, None);
+    }
+}
+
+#[test]
+fn a_data_frame_with_unnamed_columns_loses_its_header_and_index() {
+    let body: String = (0..5).map(|row| format!("{row},{},{}\n", X[row], Y[row])).collect();
+    assert_eq!(read_sample(format!(",0,1\n{body}"), "").sigma, None);
+}
+
+#[test]
+fn a_start_step_and_end_give_a_single_column_its_positions() {
+    read_sample(format!("10.0 0.5 12.0 quartz\n{}", rows("{y}\n")), "");
+}
+
+#[test]
+fn an_error_in_per_cent_is_no_sigma() {
+    assert_eq!(read_sample(format!("x,counts,error (%)\n{}", rows("{x},{y},3\n")), "").sigma, None);
+    assert!(read_sample(format!("x,T (%),error (%)\n{}", rows("{x},{y},3\n")), "").sigma.is_some());
+}
+
+#[test]
+fn points_that_may_part_thousands_are_refused() {
+    assert_refused("Kanal;Impulse\n0;811\n1;928\n2;3.804\n3;1.020\n4;830\n", "", Code::Ambiguous, "thousands");
+    assert_eq!(read("0;1.811\n1;999\n2;999\n3;1.020\n4;1.830\n", "").y[1], 999.0);
+}
