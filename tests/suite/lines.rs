@@ -1,6 +1,6 @@
 //! `include: lines`, against patterns of known lines.
 
-use quietbeam::analysis::denoise::{Decomposition, Denoise, DenoiseReply};
+use quietbeam::analysis::denoise::{Decomposition, Denoise, DenoiseReply, LineEstimates};
 use quietbeam::posterior::Estimate;
 use quietbeam::warning::Caveat;
 use serde_json::json;
@@ -113,6 +113,21 @@ fn a_bright_line_does_not_hide_a_weak_one_in_a_dark_stretch() {
         .collect();
     let found = decompose(&x, &counts(&truth, &mut rng(6))).lines;
     assert!(found.iter().any(|line| (line.position.mean - 1500.0).abs() < 2.0), "{found:?}");
+}
+
+#[test]
+fn wings_that_the_background_takes_widen_the_area() {
+    let x = linspace(20.0, 60.0, 1601);
+    let sharp = |x: f64| [25.0, 33.0, 52.0].iter().map(|&at| 1500.0 * line(x, at, 0.2, 0.0)).sum::<f64>();
+    let truth: Vec<f64> = x.iter().map(|&x| 100.0 + sharp(x) + 800.0 * line(x, 41.0, 1.2, 1.0)).collect();
+    for seed in 0..6 {
+        let reply = reply(&x, &counts(&truth, &mut rng(seed)));
+        let is_warned = reply.record.warnings.iter().any(|warning| warning.code == Caveat::LinesFitPoorly);
+        let lines = reply.decomposition.unwrap().lines;
+        let broad: Vec<_> = lines.iter().filter(|line| (line.position.mean - 41.0).abs() < 3.0).collect();
+        let is_near = |line: &&LineEstimates| (line.area.mean - 1508.0).abs() < 3.0 * line.area.sd;
+        assert!(is_warned || broad.iter().all(is_near), "seed {seed}: {broad:?}");
+    }
 }
 
 #[test]

@@ -56,6 +56,15 @@ fn a_peak_on_a_slope_has_honest_errors() {
 }
 
 #[test]
+fn a_step_beneath_a_peak_widens_its_errors() {
+    let truth = curve(|x| 200.0 + 400.0 * step(x, 6.03, 0.76) + 1000.0 * line(x, 6.03, 0.7, 0.0));
+    let results = counted(&truth, json!("peak"));
+    for (name, truth) in [("position", 6.03), ("area", 745.0)] {
+        assert!(mean(results.iter().map(|peak| f64::from(holds(&peak[name], truth)))) > 0.8, "{name}");
+    }
+}
+
+#[test]
 fn the_area_of_a_lorentzian_includes_its_tails() {
     let results = counted(&curve(|x| 30.0 + 900.0 * line(x, 6.04, 0.7, 1.0)), json!("peak"));
     assert_honest(&results, &[("area", 900.0 * 0.7 * std::f64::consts::FRAC_PI_2)]);

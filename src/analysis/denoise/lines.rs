@@ -95,7 +95,7 @@ fn poor_fit(table: &Table) -> Option<Warning> {
     } else if chained_share(&table.lines) > POOR_CHAINING {
         "Most of the area is in runs of lines that overlap too much to be told apart.".to_owned()
     } else if table.mending > POOR_MENDING {
-        "The background is as sharp as the lines on it, as at a step, so they may be no lines at all.".to_owned()
+        "The background bends as sharply as the lines on it, so the two cannot be told apart.".to_owned()
     } else {
         return None;
     };

@@ -20,6 +20,8 @@ pub struct Bend {
     pub change: f64,
     /// The curvature's sd.
     pub sd: f64,
+    /// The curvature that the two sides show in opposite directions, as they do if the base steps beneath the peak.
+    pub opposed: f64,
 }
 
 /// The curvature that the curve shows beyond one foot.
@@ -49,8 +51,11 @@ impl Bend {
         let shared = seen.clamp(-most, most);
         let curvature = shared * detected_share(shared, error);
         let change = (right.curvature - left.curvature) / (right.x - left.x);
+        let opposed =
+            if left.curvature * right.curvature < 0.0 { left.curvature.abs().min(right.curvature.abs()) } else { 0.0 };
         Self {
             curvature,
+            opposed: opposed * detected_share(opposed, 2.0 * error),
             change: change * (curvature / seen).max(0.0),
             sd: (SHAPE_ERROR * curvature).hypot(error.min(shared.abs()) / 2.0),
         }

@@ -106,7 +106,18 @@ impl PeakGauge {
     /// The sd that the draws do not show.
     pub fn systematic(&self, window: &Window) -> [f64; 6] {
         let (coarse, sheer, base) = (self.coarse_sd(window), self.sheer_sd(window), self.base_sd(window));
-        std::array::from_fn(|index| coarse[index].max(sheer[index]).hypot(base[index]))
+        let step = self.step_sd(window);
+        std::array::from_fn(|index| coarse[index].max(sheer[index]).hypot(base[index]).hypot(step[index]))
+    }
+
+    /// From a base that may step beneath the peak, as in photoemission. The factors fit a step like the peak's integral.
+    fn step_sd(&self, window: &Window) -> [f64; 6] {
+        let above = self.above(window.x, window.mean);
+        let ([left, right], [x0, x1]) =
+            (self.chord(window.x, &above), self.feet.each_ref().map(|foot| average(window.x, foot)));
+        let step = self.bend.opposed * (x1 - x0).powi(2);
+        let shift = (right - left) * step / above(self.top);
+        [0.25 * shift, 0.2 * shift, 0.8 * shift, 0.15 * step, 0.2 * shift, 0.4 * step * (right - left)]
     }
 
     /// From rows that are far apart. The factors fit Gaussian peaks that are one to four steps wide.

@@ -39,6 +39,8 @@ const MOST_UNSEEN: f64 = 3.0;
 const SHARP_BACKGROUND: f64 = 0.2;
 /// The relative error of a line on such a background, which may be no line at all.
 const MENDING_ERROR: f64 = 0.6;
+/// A hump in the background beneath a line has about the area of this many of its widths.
+const HUMP_WIDTHS: f64 = 5.0;
 /// The step of the differences behind the estimates' errors, in each parameter's sd.
 const NUDGE: f64 = 1e-3;
 
@@ -196,12 +198,20 @@ fn rows(frame: &Frame, laplace: &Laplace) -> (Vec<Row>, f64) {
         for &[position, height, fwhm, area] in run {
             let mends =
                 background_bend(frame, laplace, position.0, widest.min(4.0 * fwhm.0)) > SHARP_BACKGROUND * height.0;
-            mending += f64::from(mends) * area.0;
+            let hump = background_hump(frame, laplace, position.0, fwhm.0) / height.0;
+            mending += f64::from(mends || hump > SHARP_BACKGROUND) * area.0;
             let doubt = unseen_top(frame, position.0, fwhm.0).hypot(f64::from(mends) * MENDING_ERROR);
-            let scaled = |(mean, sd): (f64, f64), unit: f64| (unit * mean, unit.abs() * sd.hypot(doubt * mean));
+            let scaled = |(mean, sd): (f64, f64), unit: f64, hump: f64| {
+                (unit * mean, unit.abs() * sd.hypot(doubt.hypot(hump) * mean))
+            };
             let (unit, step) = (laplace.sign * frame.unit, frame.step);
             let position = (frame.origin + step * position.0, step * position.1);
-            table.push([position, scaled(height, unit), scaled(fwhm, step), scaled(area, unit * step)]);
+            table.push([
+                position,
+                scaled(height, unit, hump),
+                scaled(fwhm, step, hump),
+                scaled(area, unit * step, HUMP_WIDTHS * hump),
+            ]);
         }
     }
     (table, mending / total_area(&rows))
@@ -222,6 +232,14 @@ fn background_bend(frame: &Frame, laplace: &Laplace, centre: f64, width: f64) ->
     let inside: Vec<f64> = u.into_iter().filter(|u| (0.0..=frame.span()).contains(u)).collect();
     let curve = laplace.basis.curve(&laplace.model.coefficients, &inside, Reading::Value);
     curve.array_windows().map(|[a, b, c]| (a - 2.0 * b + c).abs()).fold(0.0, f64::max)
+}
+
+/// How far the background rises beneath a line, beyond what a parabola would. It may be the line's own wings.
+fn background_hump(frame: &Frame, laplace: &Laplace, centre: f64, width: f64) -> f64 {
+    let reach = (3.0 * width).min(centre / 2.0).min((frame.span() - centre) / 2.0).max(0.0);
+    let u = [-2.0, -1.0, 0.0, 1.0, 2.0].map(|lag| centre + lag * reach);
+    let curve = laplace.basis.curve(&laplace.model.coefficients, &u, Reading::Value);
+    (curve[0] + curve[4] - 4.0 * (curve[1] + curve[3]) + 6.0 * curve[2]).abs() / 8.0
 }
 
 /// The relative error of a line whose top lies in a hole. Its flanks alone do not show its shape.
