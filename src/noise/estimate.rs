@@ -26,6 +26,8 @@ const FEWEST_FOR_SHAPE: usize = 20;
 const SMOOTHEST_NOISE: f64 = 1.05;
 /// A correlation below this is none, when choosing the lag at which to measure the noise.
 const WEAK_CORRELATION: f64 = 0.05;
+/// Values of (y / sigma)² within this factor are equal but for rounding.
+const TIED: f64 = 1.1;
 /// The variance is at most this many times the power of the nearest 33 rows.
 const LOCAL_CAP: f64 = 6.0;
 
@@ -65,7 +67,7 @@ pub fn estimate(series: &Series, mut stated: Stated, correlation: Option<&[f64]>
     if !stated.has_size() && count([&probes.fine.values, &probes.live], |[d, live]| (d * live).abs() > 0.0) == 0 {
         return Found::plain(vec![1.0 / least_variance(y); y.len()], false);
     }
-    if stated.from_sigma && !stated.counts {
+    if stated.from_sigma && !stated.counts && !untie(&mut stated.weight, y) {
         steady(&mut stated.weight, &probes.fine);
     }
     let profile = Profile::as_stated(y, &stated, 1.0);
@@ -93,6 +95,19 @@ pub fn estimate(series: &Series, mut stated: Stated, correlation: Option<&[f64]>
 fn least_variance(y: &[f64]) -> f64 {
     let (least, greatest) = bounds(y);
     (1e-11 * (greatest - least)).max(1e-13 * greatest.max(-least)).max(1e-100).powi(2)
+}
+
+/// If sigma is a fixed share of y, takes each row's from its neighbours, and says so. Its own would favour low rows.
+fn untie(weight: &mut [f64], y: &[f64]) -> bool {
+    let (least, greatest) = bounds(&zip_map([weight, y], |[weight, y]| weight * y * y));
+    let is_tied = greatest < TIED * least && bounds(weight).1 > TIED * TIED * bounds(weight).0;
+    if is_tied {
+        // The mean of two steep flanks is not the level of a narrow peak or dip between them.
+        let leeway = (1.0 + 3.0 / least.sqrt()).powi(2);
+        let beside = mirrored::<3>(weight, |[before, _, after]| before.sqrt() * after.sqrt());
+        apply(weight, [&beside], move |own, [beside]| beside.max(own / leeway).min(own * leeway));
+    }
+    is_tied
 }
 
 /// Averages σ² over 11 rows, apart from high ones, unless its own values explain the differences clearly better.
