@@ -91,7 +91,8 @@ def test_the_plan_moves_to_the_feature_within_its_range(engine, client, feature,
     motor, det, moves = beamline(rate)
     found = engine(align([det], "det", motor, 4, -3, precision=0.01, feature=feature, client=client)).plan_result
     assert found.position.sd <= 0.01
-    assert motor.position == found.position.mean == pytest.approx(0.7, abs=0.04)
+    assert motor.position == pytest.approx(found.position.mean)
+    assert found.position.mean == pytest.approx(0.7, abs=0.04)
     assert (len(moves), min(moves), max(moves)) == (found.points + 1, -3, 4)
 
 
