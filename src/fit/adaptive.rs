@@ -15,6 +15,9 @@ use crate::prior::Reading;
 use crate::progress::Progress;
 use crate::scan::Series;
 
+/// The priors expect a rougher slope than signals have, and would give it four times the variance that its errors show.
+const SLOPE_SHARE: f64 = 0.5;
+
 pub struct Adaptive {
     frame: Frame,
     /// Absent if there are too few rows to smooth.
@@ -66,6 +69,9 @@ impl Adaptive {
             (Some(splines), None) => splines.moments(&self.frame, u, reading),
             (None, _) => few::moments(&self.frame, u, reading),
         };
+        if reading == Reading::Slope && self.splines.is_some() {
+            moments.variance = zip_map([&moments.variance], |[variance]| SLOPE_SHARE * variance);
+        }
         if let Some(splines) = self.splines.as_ref().filter(|_| u != self.frame.u) {
             if let Some(at_rows) = self.at_rows().filter(|_| reading == Reading::Value) {
                 holes::restrain(&self.frame, at_rows, u, &mut moments);
