@@ -12,7 +12,7 @@ use crate::posterior::Estimate;
 pub const ESTIMATES: [&str; 4] = ["position", "inflection", "height", "width"];
 
 /// Factors on the draws' spread, as for a peak.
-pub const WIDENING: [f64; 4] = [1.05, 1.2, 1.05, 1.15];
+pub const WIDENING: [f64; 4] = [1.05, 1.2, 1.05, 1.05];
 
 /// An edge's two levels differ by this many sd.
 const SIGNIFICANT: f64 = 3.0;

@@ -11,11 +11,11 @@ use crate::posterior::Estimate;
 
 pub const ESTIMATES: [&str; 6] = ["position", "top", "centroid", "height", "fwhm", "area"];
 
-/// Factors on the draws' spread. They are as smooth as the fit, so they miss what smoothing does to a height or width.
-pub const WIDENING: [f64; 6] = [1.0, 1.0, 1.0, 1.05, 1.15, 1.0];
+/// Factors on the draws' spread. They are as smooth as the fit, so they miss what smoothing does to a width.
+pub const WIDENING: [f64; 6] = [1.0, 1.0, 1.0, 1.0, 1.05, 1.0];
 
 /// The sd of the chord's level against the flanks, over that of the top. It fits the coverage of Gaussian peaks' widths.
-const CHORD_LEVEL_SD: f64 = 0.8;
+const CHORD_LEVEL_SD: f64 = 0.72;
 
 /// The sd of the position, the width and the area over the height, for each row's step in which a flank may lie anywhere.
 /// The width's is largest because the curve between rows errs the same way on both flanks.
