@@ -31,8 +31,8 @@ const SLACK_FOR_MISFIT: f64 = 3.0;
 const BASE_REACH: (f64, usize) = (0.025, 500);
 /// The mean height counts for at most this many times the level, or it would hide the lines of a dark stretch.
 const DARK_RISE: f64 = 3.0;
-/// Lines that all span this share of the scan are only its background, unless a top stands out by this many sd.
-const BROAD: (f64, f64) = (0.2, 10.0);
+/// Lines as wide as this share of the scan, on average, are only its background, unless a top stands out by this many sd.
+const BROAD: (f64, f64) = (0.15, 10.0);
 /// Lines within this many widths of each other are one line with an odd shape.
 const SAME_LINE: f64 = 1.0 / 3.0;
 /// The largest relative error that a hidden top is given.
@@ -137,9 +137,9 @@ fn fit_lines(frame: &Frame, splines: &Splines, progress: &Progress) -> Result<Op
     let Some((mut fitter, solved)) = super::run(fitters.collect(), |_, _| false, progress)? else {
         return Ok(None);
     };
-    let is_broad = |(line, _): &(Line, _)| line.width() > BROAD.0 * frame.span();
-    if solved.solution.at.model.lines.iter().all(is_broad) && fitter.start.seeds.iter().all(|seed| seed.score < BROAD.1)
-    {
+    let lines = &solved.solution.at.model.lines;
+    let mean_width = lines.iter().map(|(line, _)| line.width()).sum::<f64>() / lines.len() as f64;
+    if mean_width > BROAD.0 * frame.span() && fitter.start.seeds.iter().all(|seed| seed.score < BROAD.1) {
         return Ok(None);
     }
     fitter.bins.allow(&doubt);
