@@ -18,6 +18,8 @@ const BROAD: f64 = 1.5;
 const TUBES: [f64; 2] = [0.00248, 0.00604];
 /// A twin is not looked for if it would be closer than this many widths to every clear peak.
 const LEAST_SPLIT: f64 = 0.2;
+/// The same for molybdenum in a scan that runs past this angle. Few of its scans do, and those resolve their twins.
+const WIDE_MOLYBDENUM: (f64, f64) = (0.8, 80.0);
 /// The background's first ℓ, in usual widths. A suppler one eats lines; a start from bends needs it to follow humps.
 const BACKGROUND_LENGTH: f64 = 8.0;
 const BENT_BACKGROUND_LENGTH: f64 = 2.0;
@@ -85,10 +87,13 @@ impl Start {
         if !seeds.iter().any(|seed| seed.score > demands.score) {
             return Vec::new();
         }
-        let could_be_angles =
-            sign > 0.0 && frame.origin > 0.5 && (20.0..175.0).contains(&(frame.origin + frame.step * frame.span()));
-        let tubes = TUBES.map(|spread| Tube { spread, origin: frame.origin, step: frame.step });
-        let tubes = tubes.into_iter().filter(|tube| could_be_angles && may_have_twins(tube, &seeds, &frame.u, &curve));
+        let last = frame.origin + frame.step * frame.span();
+        let could_be_angles = sign > 0.0 && frame.origin > 0.5 && (20.0..175.0).contains(&last);
+        let least_splits = [LEAST_SPLIT, if last > WIDE_MOLYBDENUM.1 { WIDE_MOLYBDENUM.0 } else { LEAST_SPLIT }];
+        let tubes = TUBES.into_iter().zip(least_splits).filter_map(|(spread, least_split)| {
+            let tube = Tube { spread, origin: frame.origin, step: frame.step };
+            (could_be_angles && may_have_twins(&tube, least_split, &seeds, &frame.u, &curve)).then_some(tube)
+        });
         let starts = [None].into_iter().chain(tubes.map(Some)).map(|tube| Self::new(sign, &seeds, tube));
         starts.filter(|start| !start.seeds.is_empty() && start.has_usable_widths(frame, demands)).collect()
     }
@@ -175,9 +180,9 @@ fn seeds(frame: &Frame, curve: &[f64], variance: &[f64]) -> Vec<Seed> {
 }
 
 /// Whether the curve is high enough, where the clear peaks' twins would be, to hold them.
-fn may_have_twins(tube: &Tube, seeds: &[Seed], u: &[f64], curve: &[f64]) -> bool {
+fn may_have_twins(tube: &Tube, least_split: f64, seeds: &[Seed], u: &[f64], curve: &[f64]) -> bool {
     let (mut possible, mut impossible) = (0.0, 0.0);
-    for seed in seeds.iter().filter(|seed| seed.score > CLEAR && tube.split(seed.centre) > LEAST_SPLIT * seed.width) {
+    for seed in seeds.iter().filter(|seed| seed.score > CLEAR && tube.split(seed.centre) > least_split * seed.width) {
         let at = |distance: f64| interpolate_at(u, curve, seed.centre + distance * tube.split(seed.centre));
         let there = [0.85, 0.92, 1.0, 1.08].map(at).into_iter().fold(f64::MIN, f64::max);
         if at(0.0) - there < 0.75 * seed.height {
