@@ -13,7 +13,7 @@ from . import calls
 from .calls import Call, R
 from .results import QuietbeamWarning, Result
 from .stored import Datasets, Job, Jobs
-from .transport import Transport
+from .transport import Transport, parsed
 
 P = ParamSpec("P")
 
@@ -35,7 +35,7 @@ class Endpoint(Generic[P, R]):
     def quietly(self, *args: P.args, **kwargs: P.kwargs) -> R:
         """Runs the job, and leaves its warnings in the result."""
         call = self._prepare(*args, **kwargs)
-        return call.read(self._post(call, "json").json())
+        return call.read(parsed(self._post(call, "json")))
 
     def submit(self, *args: P.args, **kwargs: P.kwargs) -> Job[R]:
         """Stores the job, to be run when the service has time. A retry never stores it twice."""

@@ -11,7 +11,7 @@ from .calls import R
 from .errors import Problem, problem
 from .fields import ScanFields
 from .results import Scan
-from .transport import File, Transport
+from .transport import File, Transport, parsed
 from .view import Field, View, optional
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -44,7 +44,7 @@ class Datasets:
         return Dataset(self._transport.send("POST", "/v1/datasets", calls.body(fields, file)).json())
 
     def get(self, id: str) -> Scan:
-        return Scan(self._transport.send("GET", _path("datasets", id)).json())
+        return Scan(parsed(self._transport.send("GET", _path("datasets", id))))
 
     def delete(self, id: str) -> None:
         self._transport.send("DELETE", _path("datasets", id))
@@ -85,7 +85,7 @@ class Job(Generic[R]):
             time.sleep(min(pause, left))
             pause = min(1.5 * pause, _LONGEST_POLL)
         response = self._transport.send("GET", _path("jobs", self.id) + "/result")
-        return self._read(response.json() if self.json["format"] == "json" else response.text)
+        return self._read(parsed(response) if self.json["format"] == "json" else response.text)
 
     def cancel(self) -> None:
         self._update(self._transport.send("POST", _path("jobs", self.id) + "/cancel").json())

@@ -1,6 +1,5 @@
 """HTTP: bodies, retries and errors."""
 
-import json
 import random
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +13,7 @@ from typing import Any
 
 import httpx
 import numpy as np
+import orjson
 
 from .errors import Unreachable, problem
 
@@ -34,17 +34,22 @@ class Body:
     def encoded(self) -> dict[str, Any]:
         """The arguments with which httpx sends it."""
         if not self.files:
-            return {"content": _json(self.fields).encode()}
-        options = {name: _json(value) for name, value in self.fields.items()}
+            return {"content": _json(self.fields)}
+        options = {name: _json(value).decode() for name, value in self.fields.items()}
         return {"data": options, "files": [("file", _named(file)) for file in self.files]}
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, default=_plain, separators=(",", ":"))
+def _json(value: object) -> bytes:
+    return orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS)
+
+
+def parsed(response: httpx.Response) -> Any:
+    """Several times faster on long arrays than `response.json()`."""
+    return orjson.loads(response.content)
 
 
 def _plain(value: object) -> object:
-    """Arrays of any library as lists. The service reads NaN and the null of a masked value as missing."""
+    """Arrays of any library as lists. NaN and masked values become null, which the service reads as missing."""
     if not hasattr(value, "__array__"):
         if isinstance(value, Sequence) and not isinstance(value, bytes):
             return list(value)
