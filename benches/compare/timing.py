@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .service import Service
 
 # Seconds after which work is not repeated. More gives steadier figures, and a longer benchmark.
-BUDGET = 0.4
+BUDGET = 1.0
 
 
 @dataclass(frozen=True)
