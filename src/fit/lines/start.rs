@@ -37,11 +37,13 @@ pub struct Demands {
     /// The usual width: in rows, and as a share of the scan.
     least_rows: f64,
     most_share: f64,
+    /// The peaks, as a share of the rows.
+    most_crowded: f64,
 }
 
 /// Beyond these the splines do as well.
-pub const CURVE: Demands = Demands { score: 6.0, least_rows: 1.8, most_share: 0.2 };
-pub const TABLE: Demands = Demands { score: 4.0, least_rows: 0.0, most_share: 0.5 };
+pub const CURVE: Demands = Demands { score: 6.0, least_rows: 1.8, most_share: 0.2, most_crowded: 0.11 };
+pub const TABLE: Demands = Demands { score: 4.0, least_rows: 0.0, most_share: 0.5, most_crowded: 1.0 };
 
 #[derive(Clone, Copy)]
 pub struct Seed {
@@ -84,7 +86,8 @@ impl Start {
     pub fn all(frame: &Frame, pilot: &Moments, sign: f64, demands: Demands) -> Vec<Self> {
         let curve = zip_map([&pilot.mean], |[mean]| sign * mean);
         let seeds = seeds(frame, &curve, &pilot.variance);
-        if !seeds.iter().any(|seed| seed.score > demands.score) {
+        let is_crowded = seeds.len() as f64 > demands.most_crowded * frame.rows() as f64;
+        if is_crowded || !seeds.iter().any(|seed| seed.score > demands.score) {
             return Vec::new();
         }
         let last = frame.origin + frame.step * frame.span();
