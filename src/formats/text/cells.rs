@@ -21,12 +21,8 @@ impl Mark {
     /// The number in a cell, NaN if the cell says that it is missing, and `None` for other text.
     #[inline]
     pub fn parse(self, cell: &str) -> Option<f64> {
-        if self == Self::Point
-            && let Some(value) = number(cell)
-        {
-            return Some(value);
-        }
-        self.parse_local(cell.trim())
+        let plain = if self == Self::Point { number(cell) } else { with_decimal_comma(cell) };
+        plain.or_else(|| self.parse_local(cell.trim()))
     }
 
     fn parse_local(self, cell: &str) -> Option<f64> {
@@ -39,7 +35,6 @@ impl Mark {
         if cell.ends_with(',') || (whole.contains(is_thousands) && !is_grouped(whole, is_thousands)) {
             return None;
         }
-        // On the stack, because every cell of a file with decimal commas comes this way.
         let (mut plain, mut length) = ([0; 64], 0);
         for (at, c) in cell.char_indices() {
             *plain.get_mut(length)? = match c {
@@ -55,6 +50,21 @@ impl Mark {
         }
         number(str::from_utf8(&plain[..length]).ok()?)
     }
+}
+
+/// The usual cell of a file with decimal commas, read at speed.
+#[inline]
+fn with_decimal_comma(cell: &str) -> Option<f64> {
+    let mut buffer = [0; 32];
+    let plain = buffer.get_mut(..cell.len()).filter(|_| !cell.ends_with(','))?;
+    for (slot, byte) in plain.iter_mut().zip(cell.bytes()) {
+        *slot = match byte {
+            b',' => b'.',
+            b'0'..=b'9' | b'-' | b'+' | b'e' | b'E' => byte,
+            _ => return None,
+        };
+    }
+    fast_float2::parse(plain).ok().filter(|value: &f64| value.is_finite())
 }
 
 /// Whether a whole number is written in groups of three digits.
