@@ -20,19 +20,21 @@ const BATCH: usize = 25;
 /// Chains stop once they are this good, which is safely past what `Mixing::converged` asks.
 const GOOD_R_HAT: f64 = 1.02;
 const GOOD_SAMPLES: f64 = 200.0;
-/// They give up after this many batches, or once they have done the least and solved for this many bins in all,
-/// which takes one core about five seconds.
-const MOST_BATCHES: usize = 80;
+/// That is believed only after this many batches.
 const LEAST_BATCHES: usize = 4;
-const MOST_WORK: usize = 4_000_000;
+/// They give up after this many batches, or from the second on once they have solved for this many bins in all, which
+/// takes one core about five seconds.
+const MOST_BATCHES: usize = 80;
+const MOST_WORK: usize = 3_000_000;
 /// Rounds of climbing that bring the knots and τ² near enough for chains to start.
 const CLIMBS: usize = 8;
 /// Their ln τ² stays this near the prior's centre, since the evidence may peak at 0, where chains cannot start.
 const CLIMB_RANGE: f64 = 7.0;
-/// Short runs that then move the layout from the posterior's peak to its bulk.
+/// Short runs that then move the layout from the posterior's peak to its bulk, and the chains in each.
 const PILOTS: usize = 2;
-/// Draws of the parameters that the curve is averaged over.
-pub const MEMBERS: usize = 16;
+const PILOT_CHAINS: usize = 2;
+/// Draws of the parameters that the curve is averaged over. Each costs a solve on every row.
+pub const MEMBERS: usize = 9;
 /// The chains have a seed of their own, so that the seed of the realisations does not move the curve.
 const SEED: u64 = 2012;
 
@@ -42,7 +44,8 @@ pub fn infer(problem: &Problem, constant: Parameters, progress: &Progress) -> Re
     let (mut centre, mut t) = approach(problem, constant, prior_centre, progress)?;
     for _ in 0..PILOTS {
         let target = Target::new(Layout::relaid(problem, &centre)?, t, prior_centre).ok_or_else(unsolvable)?;
-        let draws: Vec<State> = warm_up(&target, t, progress)?.into_iter().flat_map(|(_, draws)| draws).collect();
+        let draws: Vec<State> =
+            warm_up(&target, t, PILOT_CHAINS, progress)?.into_iter().flat_map(|(_, draws)| draws).collect();
         (centre, t) = (mean(&target.layout, &draws)?, median_t(&draws).max(prior_centre - CLIMB_RANGE));
     }
     let layout = Layout::new(problem, centre.knots, centre.log_amplitude)?;
@@ -77,20 +80,21 @@ fn approach(
 }
 
 /// Tuned chains, each with the later half of its states.
-fn warm_up<'a>(target: &'a Target, t: f64, progress: &Progress) -> Result<Vec<(Chain<'a>, Vec<State>)>> {
+fn warm_up<'a>(target: &'a Target, t: f64, chains: usize, progress: &Progress) -> Result<Vec<(Chain<'a>, Vec<State>)>> {
     let run = |index: usize| {
         // Starts that lie apart let R̂ show a failure to mix.
-        let apart = (index as f64 - (CHAINS - 1) as f64 / 2.0) / 3.0;
+        let apart = (index as f64 - (chains - 1) as f64 / 2.0) / 3.0;
         let mut chain = Chain::new(target, t + apart, random::stream(SEED, index as u64)).ok_or_else(unsolvable)?;
         let sweep = |sweep: usize| progress.check().map(|()| chain.sweep(1.5 / (sweep as f64 + 4.0).sqrt()));
         let mut draws = (0..WARM_UP).map(sweep).collect::<Result<Vec<_>>>()?;
         Ok((chain, draws.split_off(WARM_UP / 2)))
     };
-    (0..CHAINS).into_par_iter().map(run).collect()
+    (0..chains).into_par_iter().map(run).collect()
 }
 
 fn sample(target: &Target, t: f64, progress: &Progress) -> Result<(Vec<State>, Mixing)> {
-    let mut chains: Vec<_> = warm_up(target, t, progress)?.into_iter().map(|(chain, _)| (chain, Vec::new())).collect();
+    let mut chains: Vec<_> =
+        warm_up(target, t, CHAINS, progress)?.into_iter().map(|(chain, _)| (chain, Vec::new())).collect();
     let mut batches = 0;
     loop {
         chains.par_iter_mut().try_for_each(|(chain, draws)| {
@@ -102,7 +106,7 @@ fn sample(target: &Target, t: f64, progress: &Progress) -> Result<(Vec<State>, M
         let mixing = Mixing::new(&traces);
         let work = target.layout.bins() * chains.iter().map(|(chain, _)| chain.evaluations).sum::<usize>();
         let good = mixing.r_hat < GOOD_R_HAT && mixing.effective_samples > GOOD_SAMPLES;
-        if batches >= LEAST_BATCHES && (good || work > MOST_WORK || batches == MOST_BATCHES) {
+        if good && batches >= LEAST_BATCHES || work > MOST_WORK && batches > 1 || batches == MOST_BATCHES {
             return Ok((chains.into_iter().flat_map(|(_, draws)| draws).collect(), mixing));
         }
     }
