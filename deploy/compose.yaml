@@ -24,7 +24,7 @@ services:
         condition: service_healthy
 
   database:
-    image: docker.io/library/postgres:17
+    image: postgres:17
     environment:
       POSTGRES_USER: quietbeam
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
