@@ -239,7 +239,7 @@ fn a_flattened_peak_is_reported() {
 
 #[test]
 fn what_cannot_be_done_is_refused_by_name() {
-    let y = counts(&[50.0; 3100], &mut rng(12));
+    let y = counts(&[50.0; 4100], &mut rng(12));
     let auto = json!({"tolerance": "auto"});
     for (fields, field) in [
         (json!({"prior": {"hypocrisy": {"tolerance": -1}}}), "prior.hypocrisy.tolerance"),
