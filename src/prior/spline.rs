@@ -40,6 +40,13 @@ impl<const Q: usize> Piece<Q> {
         self.terms[..Q - 1].iter().rev().fold(self.terms[Q - 1], |sum, term| from_fn(|r| sum[r] * t + term[r]))
     }
 
+    /// The sum with these coefficients, as a function of x − start.
+    #[inline(always)]
+    fn polynomial(&self, coefficients: &[f64]) -> impl Fn(f64) -> f64 + use<Q> {
+        let terms = self.terms.map(|term| dot(&term, coefficients));
+        move |t| terms[..Q - 1].iter().rev().fold(terms[Q - 1], |sum, term| sum * t + term)
+    }
+
     #[inline(always)]
     pub fn read(self, reading: Reading) -> Self {
         let slope = |k: usize| if k + 1 < Q { self.terms[k + 1].map(|term| (k + 1) as f64 * term) } else { [0.0; Q] };
@@ -151,11 +158,16 @@ impl<const Q: usize> Basis<Q> {
             x,
             reading,
             #[inline(always)]
-            |interval, piece| {
-                let terms = piece.terms.map(|term| dot(&term, &coefficients[interval..]));
-                move |t| terms[..Q - 1].iter().rev().fold(terms[Q - 1], |sum, term| sum * t + term)
-            },
+            |interval, piece| piece.polynomial(&coefficients[interval..]),
         )
+    }
+
+    /// Its value at one point, without a pass over the knots.
+    pub fn value_at(&self, coefficients: &[f64], x: f64) -> f64 {
+        let knots = self.knots();
+        let interval = knots[1..knots.len() - 1].partition_point(|&knot| knot <= x);
+        let piece = self.piece(interval);
+        piece.polynomial(&coefficients[interval..])(x - piece.start)
     }
 
     /// Its variance, given the coefficients' covariance inside the band.

@@ -109,7 +109,7 @@ impl EdgeGauge {
     /// What the steeper level's slope comes to between the levels, over the height.
     fn drift(&self, window: &Window) -> f64 {
         let [before, after] = self.lines(window.x, window.mean);
-        before.slope.abs().max(after.slope.abs()) * (after.x - before.x) / self.height(window.x, window.mean).abs()
+        before.slope.abs().max(after.slope.abs()) * (after.x - before.x) / self.rise(window.x, [before, after]).abs()
     }
 
     /// The height, in its sd.
@@ -161,8 +161,12 @@ impl EdgeGauge {
     }
 
     fn height(&self, x: &[f64], curve: &[f64]) -> f64 {
-        let [before, after] = self.lines(x, curve).map(|line| line.at(x[self.middle]));
-        after - before
+        self.rise(x, self.lines(x, curve))
+    }
+
+    /// From one line to the other, at the step.
+    fn rise(&self, x: &[f64], [before, after]: [Straight; 2]) -> f64 {
+        after.at(x[self.middle]) - before.at(x[self.middle])
     }
 
     /// A curve's position and width.
@@ -173,7 +177,8 @@ impl EdgeGauge {
 
     /// Where a curve has come these shares of the way from one level to the other.
     fn crossings<const N: usize>(&self, x: &[f64], curve: &[f64], shares: [f64; N]) -> [f64; N] {
-        let (lines, sign) = (self.lines(x, curve), self.height(x, curve).signum());
+        let lines = self.lines(x, curve);
+        let sign = self.rise(x, lines).signum();
         let (first, last) = (self.levels[0].points.start, self.levels[1].points.end - 1);
         shares.map(|share| {
             let excess = |point: usize| {
@@ -186,7 +191,8 @@ impl EdgeGauge {
     }
 
     fn inflection(&self, x: &[f64], curve: &[f64]) -> f64 {
-        let ([before, after], sign) = (self.lines(x, curve), self.height(x, curve).signum());
+        let [before, after] = self.lines(x, curve);
+        let sign = self.rise(x, [before, after]).signum();
         let slope =
             |i: usize| sign * ((curve[i] - curve[i - 1]) / (x[i] - x[i - 1]) - before.slope.midpoint(after.slope));
         let gaps = self.levels[0].points.end..self.levels[1].points.start + 1;

@@ -233,19 +233,23 @@ pub fn total_area(rows: &[Row]) -> f64 {
     rows.iter().map(|[.., (area, _)]| area).sum()
 }
 
+/// Five points of the background, `lag` apart about `centre`, each as its u and its value.
+fn background_about(laplace: &Laplace, centre: f64, lag: f64) -> [(f64, f64); 5] {
+    let u = [-2.0, -1.0, 0.0, 1.0, 2.0].map(|lags| centre + lags * lag);
+    u.map(|u| (u, laplace.basis.value_at(&laplace.model.coefficients, u)))
+}
+
 /// The background's largest second difference, at a lag of `width`, within that distance of `centre`.
 fn background_bend(frame: &Frame, laplace: &Laplace, centre: f64, width: f64) -> f64 {
-    let u = [-2.0, -1.0, 0.0, 1.0, 2.0].map(|lag| centre + lag * width);
-    let inside: Vec<f64> = u.into_iter().filter(|u| (0.0..=frame.span()).contains(u)).collect();
-    let curve = laplace.basis.curve(&laplace.model.coefficients, &inside, Reading::Value);
+    let inside = background_about(laplace, centre, width).into_iter().filter(|(u, _)| (0.0..=frame.span()).contains(u));
+    let curve: Vec<f64> = inside.map(|(_, value)| value).collect();
     curve.array_windows().map(|[a, b, c]| (a - 2.0 * b + c).abs()).fold(0.0, f64::max)
 }
 
 /// How far the background rises beneath a line, beyond what a parabola would. It may be the line's own wings.
 fn background_hump(frame: &Frame, laplace: &Laplace, centre: f64, width: f64) -> f64 {
     let reach = (3.0 * width).min(centre / 2.0).min((frame.span() - centre) / 2.0).max(0.0);
-    let u = [-2.0, -1.0, 0.0, 1.0, 2.0].map(|lag| centre + lag * reach);
-    let curve = laplace.basis.curve(&laplace.model.coefficients, &u, Reading::Value);
+    let curve = background_about(laplace, centre, reach).map(|(_, value)| value);
     (curve[0] + curve[4] - 4.0 * (curve[1] + curve[3]) + 6.0 * curve[2]).abs() / 8.0
 }
 

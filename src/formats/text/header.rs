@@ -18,11 +18,11 @@ const UNITS: &[&str] = &[
 
 pub fn label(columns: &mut [Column], header: &str, separator: u8) -> Result<()> {
     if let Some((labels, declared)) = fit2d(header).filter(|_| separator == BLANKS && columns.len() == 2) {
-        columns.iter_mut().zip(labels).for_each(|(column, label)| column.label = shortened(label));
+        set_labels(columns, labels);
         return check_complete(columns[0].values.len(), declared);
     }
     if let Some(labels) = listed_labels(header, columns.len()) {
-        columns.iter_mut().zip(labels).for_each(|(column, label)| column.label = shortened(label));
+        set_labels(columns, labels);
         return Ok(());
     }
     let lines = nearest_lines(header);
@@ -35,13 +35,15 @@ pub fn label(columns: &mut [Column], header: &str, separator: u8) -> Result<()> 
             Vec::new(),
         ),
     };
-    for (column, label) in columns.iter_mut().zip(labels.iter().flatten()) {
-        column.label = shortened(label);
-    }
+    set_labels(columns, labels.iter().flatten().map(String::as_str));
     for (column, unit) in columns.iter_mut().zip(units) {
         column.unit = shortened(unit.trim_matches(['(', ')', '[', ']', '-']));
     }
     Ok(())
+}
+
+fn set_labels<'a>(columns: &mut [Column], labels: impl IntoIterator<Item = &'a str>) {
+    columns.iter_mut().zip(labels).for_each(|(column, label)| column.label = shortened(label));
 }
 
 pub fn title(header: &str) -> &str {
